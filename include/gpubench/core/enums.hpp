@@ -1,0 +1,75 @@
+// The enumerations that flags and result files spell out, and their names.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace gpubench {
+
+enum class timer_kind {
+  automatic,  ///< Reads `trace` and `event`, and headlines the truer. Never in a result.
+  trace,      ///< First start to last end of the body's GPU work, from CUPTI's records.
+  event,      ///< A CUDA event pair, with tracing off.
+  graph,      ///< An event pair around a replay of the captured body.
+  host,       ///< Wall time.
+};
+
+enum class cache_mode {
+  cold,    ///< L2 is evicted, by reading, before every sample.
+  warm,    ///< L2 is left as the last run left it.
+  rotate,  ///< Runs cycle over copies of the data that together exceed L2.
+};
+
+/// How samples were fed to the GPU.
+enum class pacing_mode {
+  queued,   ///< Many behind one gate.
+  stepped,  ///< One behind each gate, because the reset needs the host.
+  ungated,  ///< One at a time between device synchronisations.
+};
+
+enum class result_status { ok, skipped, failed };
+
+enum class verdict_kind { faster, slower, same, undecided };
+
+namespace detail {
+
+/// Names in the enumerators' order. They are stored in result files, so they never change.
+template <class Enum>
+inline constexpr std::array<std::string_view, 0> enum_names{};
+template <>
+inline constexpr std::array<std::string_view, 5> enum_names<timer_kind>{"auto", "trace", "event",
+                                                                        "graph", "host"};
+template <>
+inline constexpr std::array<std::string_view, 3> enum_names<cache_mode>{"cold", "warm", "rotate"};
+template <>
+inline constexpr std::array<std::string_view, 3> enum_names<pacing_mode>{"queued", "stepped",
+                                                                         "ungated"};
+template <>
+inline constexpr std::array<std::string_view, 3> enum_names<result_status>{"ok", "skipped",
+                                                                           "failed"};
+template <>
+inline constexpr std::array<std::string_view, 4> enum_names<verdict_kind>{"faster", "slower",
+                                                                          "same", "undecided"};
+
+template <class Enum>
+concept named_enum = !enum_names<Enum>.empty();
+
+template <named_enum Enum>
+constexpr std::optional<Enum> enum_from_name(std::string_view name) {
+  for (std::size_t i = 0; i < enum_names<Enum>.size(); ++i) {
+    if (enum_names<Enum>[i] == name) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
+
+/// The name that flags and result files use for `value`.
+template <detail::named_enum Enum>
+constexpr std::string_view name_of(Enum value) {
+  return detail::enum_names<Enum>[static_cast<std::size_t>(value)];
+}
+
+}  // namespace gpubench

@@ -1,0 +1,50 @@
+// The exceptions that gpubench throws.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+#include <gpubench/core/units.hpp>
+
+namespace gpubench {
+
+/// The base of every gpubench exception. Inside a benchmark it fails the case.
+class error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Bad flags, settings or input files. It ends the run with exit status 2.
+class usage_error : public error {
+ public:
+  using error::error;
+};
+
+/// The device cannot hold an allocation. Inside a benchmark it skips the case.
+class out_of_memory : public error {
+ public:
+  out_of_memory(std::size_t needed_bytes, std::size_t free_bytes)
+      : error("out of device memory: " + format_bytes(static_cast<double>(needed_bytes)) +
+              " needed, " + format_bytes(static_cast<double>(free_bytes)) + " free"),
+        needed_bytes_(needed_bytes),
+        free_bytes_(free_bytes) {}
+
+  [[nodiscard]] std::size_t needed_bytes() const { return needed_bytes_; }
+  [[nodiscard]] std::size_t free_bytes() const { return free_bytes_; }
+
+ private:
+  std::size_t needed_bytes_;
+  std::size_t free_bytes_;
+};
+
+/// The exit statuses of benchmark programs and of the gpubench command.
+namespace exit_status {
+inline constexpr int success = 0;
+inline constexpr int case_failed = 1;
+inline constexpr int bad_usage = 2;
+inline constexpr int no_gpu = 3;
+inline constexpr int gate_tripped = 4;
+}  // namespace exit_status
+
+}  // namespace gpubench

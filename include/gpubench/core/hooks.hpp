@@ -1,0 +1,135 @@
+// Bodies, and the hooks that run around them.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <gpubench/core/error.hpp>
+
+struct CUstream_st;  // So that host code can name a stream without CUDA's headers.
+
+namespace gpubench {
+
+/// The same type as `cudaStream_t`.
+using stream_t = CUstream_st*;
+
+/// Enqueues GPU work. It takes the stream, or the stream and the index of a copy of its data.
+template <class F>
+concept gpu_body = std::invocable<F&, stream_t> || std::invocable<F&, stream_t, std::size_t>;
+
+template <class F>
+concept host_body = std::invocable<F&>;
+
+/// Makes the compiler compute `value` although nothing reads it.
+template <class T>
+  requires std::is_object_v<T>
+void do_not_optimize(const T& value) {
+  asm volatile("" : : "r"(&value) : "memory");
+}
+
+namespace detail {
+
+/// Calls `f`. An enumeration that it returns is a status, as in CUDA's libraries: 0 is success.
+template <class F, class... Args>
+void call_checked(F& f, Args... args) {
+  using returned = decltype(f(args...));
+  if constexpr (std::is_void_v<returned>) {
+    f(args...);
+  } else if constexpr (std::is_enum_v<returned> && sizeof...(Args) > 0) {
+    const returned status = f(args...);
+    if (status == returned{}) return;
+    if constexpr (requires { cudaGetErrorName(status); }) {
+      throw error(std::string(cudaGetErrorName(status)) + ": " + cudaGetErrorString(status));
+    } else {
+      throw error("the body returned error status " + std::to_string(static_cast<long>(status)));
+    }
+  } else {
+    do_not_optimize(f(args...));
+  }
+}
+
+/// A body or a reset, whichever of the three signatures it has.
+class action {
+ public:
+  action() = default;
+
+  template <class F>
+    requires(!std::same_as<F, action> && (gpu_body<F> || host_body<F>))
+  action(F f) : takes_stream_(gpu_body<F>), takes_copy_(std::invocable<F&, stream_t, std::size_t>) {
+    call_ = [held = std::move(f)]([[maybe_unused]] stream_t stream,
+                                  [[maybe_unused]] std::size_t copy) mutable {
+      if constexpr (std::invocable<F&, stream_t, std::size_t>) {
+        call_checked(held, stream, copy);
+      } else if constexpr (std::invocable<F&, stream_t>) {
+        call_checked(held, stream);
+      } else {
+        call_checked(held);
+      }
+    };
+  }
+
+  explicit operator bool() const { return static_cast<bool>(call_); }
+  void operator()(stream_t stream, std::size_t copy) const { call_(stream, copy); }
+  [[nodiscard]] bool takes_stream() const { return takes_stream_; }
+  [[nodiscard]] bool takes_copy() const { return takes_copy_; }
+
+ private:
+  std::function<void(stream_t, std::size_t)> call_;
+  bool takes_stream_ = false;
+  bool takes_copy_ = false;
+};
+
+template <class T>
+auto* raw_pointer(T pointer) {
+  if constexpr (std::is_pointer_v<T>) {
+    return pointer;
+  } else {
+    return pointer.get();  // Thrust's device_ptr
+  }
+}
+
+}  // namespace detail
+
+/// Memory that a body writes: a buffer, a vector (Thrust's too), a span, or a pointer and a count.
+class output {
+ public:
+  template <class T>
+    requires(!std::is_const_v<T>)
+  output(T* data, std::size_t count) : data_(data), size_bytes_(count * sizeof(T)) {}
+
+  template <class Range>
+    requires requires(Range& range) { range.data() + range.size(); }
+  output(Range&& range) : output(detail::raw_pointer(range.data()), range.size()) {}
+
+  [[nodiscard]] void* data() const { return data_; }
+  [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
+
+ private:
+  void* data_;
+  std::size_t size_bytes_;
+};
+
+// Designated initialisers fix the order of these fields: add only at the end.
+struct hooks {
+  /// Restores the input before every run, untimed. It takes what a body takes.
+  detail::action reset{};
+  /// The same for work that must happen on the host while the GPU is idle.
+  std::function<void()> host_reset{};
+  /// Filled with a poison pattern before each verified run, and before its reset.
+  std::vector<output> outputs{};
+  /// Checks the outputs of one run, before sampling and after it. The device is idle.
+  std::function<bool()> verify{};
+};
+
+/// One named body of a comparison.
+struct contender {
+  std::string name{};
+  detail::action body{};
+};
+
+}  // namespace gpubench

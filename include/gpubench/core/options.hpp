@@ -1,0 +1,24 @@
+// How a body is measured.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <gpubench/core/enums.hpp>
+#include <gpubench/core/policy.hpp>
+
+namespace gpubench {
+
+// Designated initialisers fix the order of these fields: add only at the end.
+struct options {
+  timer_kind timer = timer_kind::automatic;
+  cache_mode cache = cache_mode::cold;
+  any_policy warmup{};                     ///< By default one run.
+  any_policy stop{};                       ///< By default `precise{}`.
+  std::optional<double> budget_seconds{};  ///< Wall time for a row; by default the policy's.
+  std::size_t batch = 1;                   ///< Runs of the body in one sample.
+  double sustain_seconds = 0;              ///< Load the GPU for this long before sampling.
+  double kill_after_seconds = 3600;        ///< A case that takes longer is killed and fails.
+};
+
+}  // namespace gpubench

@@ -1,0 +1,111 @@
+// One row of a report: a measurement, the case it belongs to, and what was derived from it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <gpubench/core/enums.hpp>
+#include <gpubench/core/measurement.hpp>
+#include <gpubench/core/units.hpp>
+
+namespace gpubench {
+
+/// A value of an axis. Types and labelled constants are their names.
+using axis_value = std::variant<std::int64_t, double, std::string>;
+
+/// Where a case lies on one axis.
+struct coordinate {
+  std::string name{};
+  axis_value value{};
+
+  bool operator==(const coordinate&) const = default;
+};
+
+struct metric {
+  std::string name{};
+  double value = 0;
+  std::string unit{};  ///< "B", "s", "%" and units that end in "/s" are scaled for display.
+
+  bool operator==(const metric&) const = default;
+};
+
+/// What one run of a body does. Zero means not declared.
+struct workload {
+  double items = 0;
+  double input_bytes = 0;
+  double read_bytes = 0;
+  double written_bytes = 0;
+  double flops = 0;
+
+  bool operator==(const workload&) const = default;
+};
+
+/// The `device` of a host benchmark's rows.
+inline constexpr std::string_view host_device_name = "host";
+
+/// Skipped and failed rows hold no time, samples or metrics.
+struct result : measurement {
+  std::string benchmark{};
+  std::string name{};  ///< Empty for a case's unnamed row.
+  std::vector<coordinate> axes{};
+  std::string device{};               ///< The GPU's model, or "host".
+  std::optional<int> device_index{};  ///< Its CUDA ordinal.
+  std::size_t case_index = 0;         ///< The case's place in the plan.
+  result_status status = result_status::ok;
+  std::string reason{};  ///< Why it was skipped or failed.
+  workload work{};
+  std::vector<metric> metrics{};
+
+  /// The value on the axis of that name, or null.
+  [[nodiscard]] const axis_value* find_axis(std::string_view axis_name) const {
+    for (const auto& axis : axes) {
+      if (axis.name == axis_name) return &axis.value;
+    }
+    return nullptr;
+  }
+
+  /// The metric of that name, or null.
+  [[nodiscard]] const metric* find_metric(std::string_view metric_name) const {
+    for (const auto& entry : metrics) {
+      if (entry.name == metric_name) return &entry;
+    }
+    return nullptr;
+  }
+
+  bool operator==(const result&) const = default;
+};
+
+namespace detail {
+
+/// The value as `-a` takes it.
+inline std::string value_text(const axis_value& value) {
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) return std::to_string(*whole);
+  if (const auto* real = std::get_if<double>(&value)) return exact_text(*real);
+  return std::get<std::string>(value);
+}
+
+/// The value for a person: large powers of two read as "2^20".
+inline std::string value_label(const axis_value& value) {
+  const auto* whole = std::get_if<std::int64_t>(&value);
+  if (whole == nullptr || *whole <= 4096 || (*whole & (*whole - 1)) != 0) return value_text(value);
+  return "2^" + std::to_string(std::ilogb(static_cast<double>(*whole)));
+}
+
+/// "sort T=I32 Elements=2^20"
+inline std::string case_label(std::string benchmark, const std::vector<coordinate>& axes) {
+  for (const auto& axis : axes) benchmark += " " + axis.name + "=" + value_label(axis.value);
+  return benchmark;
+}
+
+/// "sort/radix T=I32 Elements=2^20"
+inline std::string row_label(const result& row) {
+  return case_label(row.name.empty() ? row.benchmark : row.benchmark + "/" + row.name, row.axes);
+}
+
+}  // namespace detail
+}  // namespace gpubench

@@ -1,0 +1,47 @@
+// CUDA runtime errors as exceptions.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <cuda_runtime_api.h>
+
+#include <gpubench/core/error.hpp>
+
+namespace gpubench {
+
+class cuda_error : public error {
+ public:
+  cuda_error(cudaError_t code, std::string_view doing)
+      : error((doing.empty() ? std::string() : std::string(doing) + ": ") + cudaGetErrorName(code) +
+              ": " + cudaGetErrorString(code)),
+        code_(code) {}
+
+  [[nodiscard]] cudaError_t code() const { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+/// Throws `cuda_error` unless `status` is success. `doing` opens the message.
+inline void check(cudaError_t status, std::string_view doing = {}) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Reported here, so it must not be blamed on a later call too.
+  throw cuda_error(status, doing);
+}
+
+inline std::size_t free_device_bytes() {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "reading free memory");
+  return free_bytes;
+}
+
+/// Throws `out_of_memory`, which skips the case, unless the device has `bytes` free.
+inline void require_device_bytes(std::size_t bytes) {
+  const std::size_t free_bytes = free_device_bytes();
+  if (bytes > free_bytes) throw out_of_memory(bytes, free_bytes);
+}
+
+}  // namespace gpubench

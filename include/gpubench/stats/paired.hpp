@@ -1,0 +1,54 @@
+// Comparison of two bodies whose samples were taken side by side.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <gpubench/core/measurement.hpp>
+#include <gpubench/stats/summary.hpp>
+
+namespace gpubench {
+namespace detail {
+
+/// Code and data placement alone move a kernel by about this much, so less is no difference.
+inline constexpr double least_difference = 0.0025;
+
+/// Whatever drifts, such as clocks and temperature, hits both sides of a pair and cancels.
+inline std::vector<double> paired_speedups(std::span<const double> baseline,
+                                           std::span<const double> contender) {
+  constexpr double shortest_seconds = 1e-12;  // A coarse clock can read zero.
+  std::vector<double> speedups(std::min(baseline.size(), contender.size()));
+  for (std::size_t i = 0; i < speedups.size(); ++i) {
+    speedups[i] =
+        std::max(baseline[i], shortest_seconds) / std::max(contender[i], shortest_seconds);
+  }
+  return speedups;
+}
+
+}  // namespace detail
+
+/// The median speed-up over pairs `baseline[i]`, `contender[i]`. It is a difference when its
+/// interval excludes 1 and it exceeds both 0.25% and a tick; "same" when the interval lies within
+/// twice that.
+inline comparison compare_paired(std::span<const double> baseline,
+                                 std::span<const double> contender, double tick_seconds = 0) {
+  const summary speedups = summarize(detail::paired_speedups(baseline, contender));
+  if (speedups.count == 0) return {};
+  comparison found{.speedup = speedups.median, .low = speedups.low, .high = speedups.high};
+  if (speedups.count < detail::min_interval_samples) return found;
+
+  const double margin =
+      std::max(detail::least_difference, tick_seconds / detail::median_of(baseline));
+  if (found.low > 1 && found.speedup > 1 + margin) {
+    found.verdict = verdict_kind::faster;
+  } else if (found.high < 1 && found.speedup < 1 / (1 + margin)) {
+    found.verdict = verdict_kind::slower;
+  } else if (found.high <= 1 + 2 * margin && found.low >= 1 / (1 + 2 * margin)) {
+    found.verdict = verdict_kind::same;
+  }
+  return found;
+}
+
+}  // namespace gpubench

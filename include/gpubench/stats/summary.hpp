@@ -1,0 +1,75 @@
+// Summaries of samples, and the median's interval.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <gpubench/core/measurement.hpp>
+
+namespace gpubench {
+namespace detail {
+
+/// Interpolates between the order statistics of a sorted, non-empty sample.
+inline double sorted_quantile(std::span<const double> sorted, double share) {
+  const double place = share * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(place);
+  const std::size_t above = std::min(below + 1, sorted.size() - 1);
+  return sorted[below] + (place - static_cast<double>(below)) * (sorted[above] - sorted[below]);
+}
+
+/// 0 for no values.
+inline double median_of(std::span<const double> values) {
+  if (values.empty()) return 0;
+  std::vector<double> sorted(values.begin(), values.end());
+  std::sort(sorted.begin(), sorted.end());
+  return sorted_quantile(sorted, 0.5);
+}
+
+/// Below this, even the whole range of the samples covers the median less than 95% of the time.
+inline constexpr std::size_t min_interval_samples = 6;
+
+/// How many of `n` sorted samples lie outside the median's 95% interval on each side. The number
+/// of samples below the true median is binomial whatever the distribution, so the interval holds
+/// for the skewed and lumpy times that GPUs give.
+inline std::size_t interval_margin(std::size_t n) {
+  const auto count = static_cast<double>(n);
+  if (n > 1000) return static_cast<std::size_t>((count - 1) / 2 - 0.98 * std::sqrt(count));
+  double term = std::pow(0.5, count);
+  double tail = term;
+  for (std::size_t k = 0;; ++k) {
+    term *= (count - static_cast<double>(k)) / static_cast<double>(k + 1);
+    tail += term;
+    if (tail > 0.025) return k;
+  }
+}
+
+}  // namespace detail
+
+/// All zero for no samples. With fewer than six, the interval is their range.
+inline summary summarize(std::span<const double> samples) {
+  if (samples.empty()) return {};
+  std::vector<double> sorted(samples.begin(), samples.end());
+  std::sort(sorted.begin(), sorted.end());
+  const std::size_t n = sorted.size();
+  double sum = 0;
+  for (const double sample : sorted) sum += sample;
+  const double mean = sum / static_cast<double>(n);
+  double squares = 0;
+  for (const double sample : sorted) squares += (sample - mean) * (sample - mean);
+  const std::size_t margin = detail::interval_margin(n);
+  return {.count = n,
+          .median = detail::sorted_quantile(sorted, 0.5),
+          .low = sorted[margin],
+          .high = sorted[n - 1 - margin],
+          .mean = mean,
+          .stddev = n > 1 ? std::sqrt(squares / static_cast<double>(n - 1)) : 0,
+          .min = sorted.front(),
+          .q1 = detail::sorted_quantile(sorted, 0.25),
+          .q3 = detail::sorted_quantile(sorted, 0.75),
+          .max = sorted.back()};
+}
+
+}  // namespace gpubench
