@@ -1,0 +1,124 @@
+// The result file: its one writer and its one reader.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/report.hpp>
+#include <gpubench/report/codec.hpp>
+#include <gpubench/report/file.hpp>
+#include <gpubench/report/text.hpp>
+
+namespace gpubench {
+namespace detail {
+
+/// Decodes each result as the parser finishes it, so that only one is ever held as JSON.
+class report_reader {
+ public:
+  report read(std::string_view text) {
+    const json document = parse(text);
+    const auto format = document.find("format");
+    const auto results = document.find("results");
+    if (format == document.end() || !format->is_number_integer() || *format < 1) {
+      throw usage_error(R"(not a gpubench result file: it has no "format" number)");
+    }
+    if (*format > result_format) {
+      throw usage_error("it has format " + format->dump() + ", and this gpubench reads up to " +
+                        std::to_string(result_format) + "; use a newer gpubench");
+    }
+    if (results == document.end() || !results->is_array() || !document.contains("context")) {
+      throw usage_error(R"(not a gpubench result file: it needs "context" and a "results" array)");
+    }
+    if (!fault_.empty()) throw usage_error(fault_);
+    found_.context = decode<run_context>(document.at("context"), "context");
+    return std::move(found_);
+  }
+
+ private:
+  json parse(std::string_view text) {
+    if (text.find_first_not_of(" \t\r\n\xEF\xBB\xBF") == std::string_view::npos) {
+      throw usage_error("the file is empty");
+    }
+    try {
+      return json::parse(text, [this](int depth, json::parse_event_t event, json& value) {
+        return keep(depth, event, value);
+      });
+    } catch (const json::parse_error& fault) {
+      if (fault.byte <= text.size()) throw not_json(fault);
+      throw usage_error("the file is truncated: it ends in mid-JSON after " +
+                        std::to_string(text.size()) + " bytes");
+    } catch (const json::exception& fault) {
+      throw not_json(fault);
+    }
+  }
+
+  static usage_error not_json(const json::exception& fault) {
+    const std::string_view message = fault.what();  // It opens with "[json.exception...] ".
+    return usage_error{"not valid JSON: " +
+                       cut(printable(message.substr(message.find(' ') + 1)), 200)};
+  }
+
+  bool keep(int depth, json::parse_event_t event, const json& value) {
+    using event_kind = json::parse_event_t;
+    constexpr int deepest = 64;
+    if (depth > deepest) throw usage_error("not a gpubench result file: it is nested too deeply");
+    if (depth == 0) {
+      if (event != event_kind::array_start) return true;
+      throw usage_error("not a gpubench result file: it is an array");
+    }
+    if (depth == 1 && event == event_kind::key) {
+      in_results_ = value == "results";
+      return in_results_ || value == "format" || value == "context";
+    }
+    const bool ends_element = event == event_kind::object_end || event == event_kind::array_end ||
+                              event == event_kind::value;
+    if (depth != 2 || !in_results_ || !ends_element) return true;
+    // A fault waits for the end, because a foreign or newer format is the better explanation.
+    if (!fault_.empty()) return false;
+    try {
+      found_.results.push_back(
+          decode<result>(value, "results[" + std::to_string(found_.results.size()) + "]"));
+    } catch (const usage_error& fault) {
+      fault_ = printable(fault.what());
+    }
+    return false;
+  }
+
+  report found_;
+  std::string fault_;
+  bool in_results_ = false;
+};
+
+}  // namespace detail
+
+/// The result file, with the context on one line and each result on another.
+inline std::string to_json(const report& run) {
+  std::string text = "{\"format\": " + std::to_string(detail::result_format) +
+                     ",\n\"context\": " + detail::dump_line(detail::encode(run.context)) +
+                     ",\n\"results\": [";
+  for (const auto& row : run.results) {
+    text += &row == run.results.data() ? "\n" : ",\n";
+    text += detail::dump_line(detail::encode(row));
+  }
+  text += "\n]}\n";
+  return text;
+}
+
+/// Throws `usage_error` for text that is empty, truncated, foreign or of a newer format.
+inline report from_json(std::string_view text) { return detail::report_reader().read(text); }
+
+/// As `from_json`, with the file's name in any error.
+inline report read_report(const std::filesystem::path& path) {
+  const std::string text = detail::read_file(path);
+  try {
+    return from_json(text);
+  } catch (const usage_error& fault) {
+    throw usage_error(path.native() + ": " + fault.what());
+  }
+}
+
+}  // namespace gpubench
