@@ -1,0 +1,50 @@
+cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/gpubench/core/version.hpp version_line REGEX " version = ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(
+  gpubench
+  VERSION ${version}
+  DESCRIPTION "Benchmarks for GPU code"
+  LANGUAGES CXX)
+
+option(GPUBENCH_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(GPUBENCH_BUILD_BENCHMARKS "Build the comparisons with other tools" ${PROJECT_IS_TOP_LEVEL})
+option(GPUBENCH_BUILD_TESTS "Build the tests, and the examples with them" ${PROJECT_IS_TOP_LEVEL})
+option(GPUBENCH_INSTALL "Add gpubench's install rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/top_level.cmake)
+endif()
+if(GPUBENCH_BUILD_EXAMPLES OR GPUBENCH_BUILD_BENCHMARKS OR GPUBENCH_BUILD_TESTS)
+  include(cmake/cuda_language.cmake)
+endif()
+
+include(cmake/dependencies.cmake)
+set(gpubench_include_dir "${PROJECT_SOURCE_DIR}/include")
+set(gpubench_is_top_level ${PROJECT_IS_TOP_LEVEL})
+if(GPUBENCH_BUILD_TESTS)
+  gpubench_get_dependencies(${gpubench_header_dependencies} Catch2)
+else()
+  gpubench_get_dependencies(${gpubench_header_dependencies})
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  gpubench_enable_warnings()
+endif()
+
+add_subdirectory(src)
+add_subdirectory(tools)
+include(cmake/package.cmake)
+
+if(GPUBENCH_BUILD_EXAMPLES OR GPUBENCH_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
+if(GPUBENCH_BUILD_BENCHMARKS AND EXISTS "${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt")
+  add_subdirectory(benchmarks)
+endif()
+if(GPUBENCH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(docs)
+endif()

@@ -1,0 +1,38 @@
+# A thin front on the CMake presets. docs/building.md lists the targets and variables.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+EXAMPLES := $(patsubst %/CMakeLists.txt,%,$(wildcard examples/*/CMakeLists.txt))
+
+ifneq ($(shell command -v ninja),)
+export CMAKE_GENERATOR ?= Ninja
+endif
+MAKEFLAGS += --no-print-directory
+
+.PHONY: build configure bench test lint install clean
+.NOTPARALLEL:
+
+build: configure
+	cmake --build --preset default --parallel $(JOBS)
+
+configure:
+	cmake --preset default $(CMAKE_ARGS)
+
+bench: configure
+	cmake --build --preset examples --parallel $(JOBS)
+	@status=0; for example in $(EXAMPLES); do \
+	  printf '\nbuild/%s\n' $$example; build/$$example || status=$$?; \
+	done; exit $$status
+
+test: build
+	ctest --preset default --parallel $(JOBS) $(CTEST_ARGS)
+
+lint: configure
+	python3 cmake/lint.py --jobs $(JOBS) $(FILES)
+
+install: configure
+	cmake --build --preset installed --parallel $(JOBS)
+	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+clean:
+	rm -rf build

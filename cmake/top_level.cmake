@@ -1,0 +1,24 @@
+# Defaults for gpubench's own build. A project that adds gpubench gets none of them.
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(GPUBENCH_CCACHE ccache DOC "The compiler cache, or OFF")
+if(GPUBENCH_CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${GPUBENCH_CCACHE}" CACHE STRING "Runs the C++ compiler")
+  set(CMAKE_CUDA_COMPILER_LAUNCHER "${GPUBENCH_CCACHE}" CACHE STRING "Runs the CUDA compiler")
+endif()
+
+# Applies to the targets that follow, so that it can leave out a dependency built from source.
+function(gpubench_enable_warnings)
+  set(warnings -Wall -Wextra -Wshadow -Wconversion)
+  list(JOIN warnings "," for_nvcc)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+                      "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${for_nvcc}>")
+  if(NOT DEFINED CMAKE_COMPILE_WARNING_AS_ERROR)
+    set(CMAKE_COMPILE_WARNING_AS_ERROR ON PARENT_SCOPE)
+  endif()
+endfunction()

@@ -1,0 +1,26 @@
+# Each folder here is a project of its own, with a program of the same name.
+
+option(GPUBENCH_FETCH_NVCOMP "Get nvCOMP, under NVIDIA's licence, for the compression example" OFF)
+
+# One attempt, so that a machine with no network does not wait at every configuration.
+if(GPUBENCH_FETCH_NVCOMP AND NOT DEFINED GPUBENCH_NVCOMP_PREFIX)
+  set(GPUBENCH_NVCOMP_PREFIX "${PROJECT_BINARY_DIR}/_deps/nvcomp" CACHE INTERNAL "")
+  find_package(nvcomp CONFIG QUIET)
+  if(NOT nvcomp_FOUND)
+    string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
+    gpubench_conda_install("${GPUBENCH_NVCOMP_PREFIX}" libnvcomp=5 libnvcomp-dev=5
+                           cuda-version=${cuda_major})
+    # This caches nvcomp_DIR, by which the example finds it.
+    find_package(nvcomp CONFIG QUIET PATHS "${GPUBENCH_NVCOMP_PREFIX}")
+  endif()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+add_custom_target(gpubench_examples)
+
+file(GLOB projects CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */CMakeLists.txt)
+foreach(project IN LISTS projects)
+  cmake_path(GET project PARENT_PATH name)
+  add_subdirectory(${name} ${name}.dir)
+  add_dependencies(gpubench_examples ${name})
+endforeach()

@@ -1,0 +1,114 @@
+# Defines gpubench::gpubench, gpubench::app and gpubench::main.
+#
+# This folder is installed, and find_package(gpubench) adds it to the user's project, so every way
+# of using gpubench gets the same targets. The caller sets gpubench_include_dir and
+# gpubench_is_top_level, and has included dependencies.cmake.
+cmake_minimum_required(VERSION 3.25)
+
+option(GPUBENCH_CUPTI "Time kernels with CUPTI's records where the toolkit has it" ON)
+option(GPUBENCH_NVTX "Emit NVTX ranges" ON)
+
+find_package(CUDAToolkit 12 REQUIRED)
+find_package(Threads REQUIRED)
+
+# An installed gpubench has copies of its dependencies, for where the user's project has none.
+foreach(name IN LISTS gpubench_header_dependencies)
+  if(NOT gpubench_${name}_include_dirs)
+    gpubench_find_installed(${name})
+  endif()
+  if(NOT gpubench_${name}_include_dirs)
+    cmake_path(SET gpubench_${name}_include_dirs NORMALIZE
+               "${CMAKE_CURRENT_SOURCE_DIR}/../third_party/${name}")
+  endif()
+endforeach()
+
+# nvcc never parses the dependencies, and a user's .cu files may rely on other builds of them.
+function(gpubench_add_host_includes target)
+  foreach(folder IN LISTS ARGN)
+    target_include_directories(${target} SYSTEM INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${folder}>")
+  endforeach()
+endfunction()
+
+# Imported, so that a user's library can link it and still be exported.
+add_library(gpubench::gpubench INTERFACE IMPORTED GLOBAL)
+if(gpubench_is_top_level)
+  set_target_properties(gpubench::gpubench PROPERTIES SYSTEM OFF)
+endif()
+target_include_directories(gpubench::gpubench INTERFACE "${gpubench_include_dir}")
+gpubench_add_host_includes(gpubench::gpubench ${gpubench_fmt_include_dirs}
+                           ${gpubench_nlohmann_json_include_dirs})
+target_compile_definitions(gpubench::gpubench
+                           INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:FMT_HEADER_ONLY=1>")
+
+# A language's features are an error in a folder that has not enabled it.
+target_compile_features(gpubench::gpubench INTERFACE "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>")
+set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
+if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
+  target_compile_features(gpubench::gpubench
+                          INTERFACE "$<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_20>")
+else()
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "Unknown before 3.25.2")
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "Unknown before 3.25.2")
+  target_compile_options(gpubench::gpubench INTERFACE "$<${nvcc}:-std=c++20>")
+endif()
+target_compile_options(gpubench::gpubench INTERFACE "$<${nvcc}:--extended-lambda>")
+
+# The runtime follows the linking target's CUDA_RUNTIME_LIBRARY, as CMake's own choice does.
+set(shared_runtime "$<STREQUAL:$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>,SHARED>")
+target_link_libraries(
+  gpubench::gpubench INTERFACE "$<IF:${shared_runtime},CUDA::cudart,CUDA::cudart_static>"
+                               Threads::Threads ${CMAKE_DL_LIBS})
+
+# CUDA 13 keeps CUB, Thrust and libcu++ in a folder that only nvcc adds by itself.
+foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
+  if(EXISTS "${folder}/cccl")
+    gpubench_add_host_includes(gpubench::gpubench "${folder}/cccl")
+  endif()
+endforeach()
+
+# CUPTI is loaded at run time, so that programs start where it or the driver is absent.
+if(NOT GPUBENCH_CUPTI)
+  target_compile_definitions(gpubench::gpubench INTERFACE GPUBENCH_DISABLE_CUPTI)
+elseif(TARGET CUDA::cupti)
+  target_include_directories(gpubench::gpubench SYSTEM
+                             INTERFACE "${CUDAToolkit_CUPTI_INCLUDE_DIR}")
+  get_target_property(cupti_library CUDA::cupti LOCATION)
+  target_compile_definitions(gpubench::gpubench
+                             INTERFACE "GPUBENCH_CUPTI_LIBRARY=\"${cupti_library}\"")
+endif()
+if(NOT GPUBENCH_NVTX)
+  target_compile_definitions(gpubench::gpubench INTERFACE GPUBENCH_DISABLE_NVTX)
+endif()
+
+# What the headers in gpubench/app/ need besides.
+add_library(gpubench_parsers INTERFACE)
+gpubench_add_host_includes(gpubench_parsers ${gpubench_tomlplusplus_include_dirs}
+                           ${gpubench_CLI11_include_dirs})
+
+if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp") # DEVELOPING
+  file(GLOB unused CONFIGURE_DEPENDS *.cpp) # DEVELOPING
+  add_library(gpubench::app INTERFACE IMPORTED GLOBAL) # DEVELOPING
+  add_library(gpubench::main INTERFACE IMPORTED GLOBAL) # DEVELOPING
+  target_link_libraries(gpubench::app INTERFACE gpubench::gpubench) # DEVELOPING
+  target_link_libraries(gpubench::main INTERFACE gpubench::gpubench) # DEVELOPING
+  return() # DEVELOPING
+endif() # DEVELOPING
+file(GLOB app_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER app_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(gpubench_app STATIC EXCLUDE_FROM_ALL ${app_sources})
+add_library(gpubench_main STATIC EXCLUDE_FROM_ALL main.cpp)
+add_library(gpubench::app ALIAS gpubench_app)
+add_library(gpubench::main ALIAS gpubench_main)
+target_link_libraries(gpubench_app PUBLIC gpubench::gpubench PRIVATE gpubench_parsers)
+target_link_libraries(gpubench_main PUBLIC gpubench_app)
+set_target_properties(gpubench_app gpubench_main PROPERTIES POSITION_INDEPENDENT_CODE ON
+                                                            UNITY_BUILD OFF CXX_CLANG_TIDY "")
+if(NOT gpubench_is_top_level)
+  target_compile_options(gpubench_app PRIVATE -w)
+  target_compile_options(gpubench_main PRIVATE -w)
+endif()
+
+# Whatever the build type: the engine runs between samples, and the rest only parses and prints,
+# which is not worth the optimiser's time in every user's build.
+set_source_files_properties(${app_sources} main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(engine.cpp PROPERTIES COMPILE_OPTIONS -O2)
