@@ -1,0 +1,117 @@
+// Keys whose frequencies follow Zipf's law.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/units.hpp>
+#include <gpubench/data/arithmetic.hpp>
+#include <gpubench/data/element.hpp>
+#include <gpubench/data/random.hpp>
+
+namespace gpubench {
+
+/// Keys from 1 to `distinct`, where key k has a probability in proportion to k^-exponent.
+struct zipf {
+  std::int64_t distinct = 0;
+  double exponent = 1;
+};
+
+namespace detail {
+
+inline constexpr unsigned log_fraction_bits = 24;
+
+/// log2(x / 2^31) in fixed point, for x of 2^31 or more. Each squaring yields one bit.
+GPUBENCH_HOST_DEVICE inline std::uint64_t log2_fraction(std::uint32_t x) {
+  std::uint32_t log = 0;
+  for (unsigned i = 0; i < log_fraction_bits; ++i) {
+    const std::uint64_t square = std::uint64_t{x} * x;
+    const auto bit = static_cast<std::uint32_t>(square >> 63U);
+    log = 2 * log + bit;
+    x = static_cast<std::uint32_t>(square >> (31 + bit));
+  }
+  return log;
+}
+
+/// Rejection sampling under a staircase with one step for each octave of keys. It is all in
+/// integers, because the host's `pow` and the device's round differently.
+template <class T>
+class zipf_generator {
+  static constexpr std::size_t max_octaves = 63;
+
+ public:
+  zipf_generator(std::uint64_t distinct, double exponent, random_words words)
+      : distinct_(distinct),
+        exponent_(static_cast<std::uint64_t>(std::ldexp(exponent, log_fraction_bits))),
+        words_(words),
+        octaves_(static_cast<std::uint32_t>(std::bit_width(distinct))) {
+    std::array<double, max_octaves> area{};
+    double total = 0;
+    for (std::uint32_t octave = 0; octave < octaves_; ++octave) {
+      total += static_cast<double>(keys_in(octave)) * std::exp2(-exponent * octave);
+      area[octave] = total;
+    }
+    for (std::uint32_t octave = 0; octave < octaves_; ++octave) {
+      octave_ends_[octave] = static_cast<std::uint64_t>(std::ldexp(area[octave] / total, 63));
+    }
+  }
+
+  GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
+    const random_words draws{words_(index)};
+    for (std::uint64_t draw = 0;; draw += 3) {  // Over two thirds of all tries succeed.
+      const std::uint64_t point = draws(draw) >> 1U;
+      std::uint32_t octave = 0;
+      for (std::uint32_t i = 0; i + 1 < octaves_; ++i) octave += point >= octave_ends_[i] ? 1U : 0U;
+      const std::uint64_t key =
+          (std::uint64_t{1} << octave) + multiply_high(draws(draw + 1), keys_in(octave));
+      if (accept(key << (63 - octave), draws(draw + 2))) {
+        return encode_(static_cast<bits_of<T>>(key));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] GPUBENCH_HOST_DEVICE std::uint64_t keys_in(std::uint32_t octave) const {
+    const std::uint64_t first = std::uint64_t{1} << octave;
+    return smaller(first, distinct_ - first + 1);
+  }
+
+  /// Whether random / 2^64 < (mantissa / 2^63)^-exponent, compared as logarithms.
+  [[nodiscard]] GPUBENCH_HOST_DEVICE bool accept(std::uint64_t mantissa,
+                                                 std::uint64_t random) const {
+    std::uint64_t whole = 1;
+    for (random |= 1U; (random >> 63U) == 0; random <<= 1U) ++whole;
+    const std::uint64_t depth =
+        (whole << log_fraction_bits) - log2_fraction(static_cast<std::uint32_t>(random >> 32U));
+    return (depth << log_fraction_bits) >
+           exponent_ * log2_fraction(static_cast<std::uint32_t>(mantissa >> 32U));
+  }
+
+  std::uint64_t octave_ends_[max_octaves]{};  // NOLINT(modernize-avoid-c-arrays): device code
+  std::uint64_t distinct_;
+  std::uint64_t exponent_;  ///< In fixed point.
+  random_words words_;
+  std::uint32_t octaves_;
+  encoder<T> encode_;
+};
+
+template <scalar_element T>
+auto bind_spec(const zipf& spec, std::uint64_t /*size*/, std::uint64_t seed) {
+  if (spec.distinct < 1) {
+    throw usage_error("zipf needs at least 1 distinct key, not " + std::to_string(spec.distinct));
+  }
+  if (!(spec.exponent >= 0 && spec.exponent <= 100)) {
+    throw usage_error("zipf needs an exponent from 0 to 100, not " + exact_text(spec.exponent));
+  }
+  const auto distinct = static_cast<std::uint64_t>(spec.distinct);
+  require_keys_fit<T>("zipf", distinct);
+  return zipf_generator<T>(distinct, spec.exponent, {derive_seed(seed, "zipf")});
+}
+
+}  // namespace detail
+}  // namespace gpubench
