@@ -1,0 +1,15 @@
+// What the host and the gate kernel tell each other, through mapped host memory.
+#pragma once
+
+#include <cstdint>
+
+namespace gpubench::detail {
+
+struct gate_signals {
+  std::uint32_t open;
+  std::uint32_t timed_out;
+  std::uint64_t cycles;  ///< SM cycles in `nanoseconds` of waiting: the SM's true clock.
+  std::uint64_t nanoseconds;
+};
+
+}  // namespace gpubench::detail

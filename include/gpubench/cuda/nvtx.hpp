@@ -1,0 +1,56 @@
+// NVTX ranges in the domain "gpubench". GPUBENCH_DISABLE_NVTX compiles them away.
+#pragma once
+
+#include <string>
+
+#if !defined(GPUBENCH_DISABLE_NVTX) && !defined(NVTX_DISABLE)
+#include <nvtx3/nvToolsExt.h>
+
+namespace gpubench {
+// Each form has a namespace of its own, so that files built either way link together.
+inline namespace with_nvtx {
+
+/// Marks its own lifetime on the calling thread.
+class nvtx_range {
+ public:
+  explicit nvtx_range(const char* name) {
+    nvtxEventAttributes_t attributes{};
+    attributes.version = NVTX_VERSION;
+    attributes.size = sizeof(attributes);
+    attributes.messageType = NVTX_MESSAGE_TYPE_ASCII;
+    attributes.message.ascii = name;
+    nvtxDomainRangePushEx(domain(), &attributes);
+  }
+  explicit nvtx_range(const std::string& name) : nvtx_range(name.c_str()) {}
+  nvtx_range(const nvtx_range&) = delete;
+  nvtx_range& operator=(const nvtx_range&) = delete;
+  ~nvtx_range() { nvtxDomainRangePop(domain()); }
+
+ private:
+  static nvtxDomainHandle_t domain() {
+    static auto* const handle = nvtxDomainCreateA("gpubench");
+    return handle;
+  }
+};
+
+}  // namespace with_nvtx
+}  // namespace gpubench
+
+#else
+
+namespace gpubench {
+inline namespace without_nvtx {
+
+class [[maybe_unused]] nvtx_range {
+ public:
+  explicit nvtx_range(const char* /*name*/) {}
+  explicit nvtx_range(const std::string& /*name*/) {}
+  nvtx_range(const nvtx_range&) = delete;
+  nvtx_range& operator=(const nvtx_range&) = delete;
+  ~nvtx_range() = default;
+};
+
+}  // namespace without_nvtx
+}  // namespace gpubench
+
+#endif

@@ -1,0 +1,30 @@
+// Libraries loaded at run time, so that programs start on machines that lack them.
+#pragma once
+
+#include <initializer_list>
+
+#include <dlfcn.h>
+
+namespace gpubench::detail {
+
+/// Never unloaded: CUPTI and NVML keep threads and hooks of their own.
+class shared_library {
+ public:
+  /// Loads the first of `names` that can be loaded.
+  explicit shared_library(std::initializer_list<const char*> names, int flags = 0) {
+    for (const char* name : names) {
+      if (handle_ == nullptr) handle_ = dlopen(name, RTLD_LAZY | flags);
+    }
+  }
+
+  /// Null if the library or the function is missing.
+  template <class Function>
+  [[nodiscard]] Function* find(const char* name) const {
+    return handle_ != nullptr ? reinterpret_cast<Function*>(dlsym(handle_, name)) : nullptr;
+  }
+
+ private:
+  void* handle_ = nullptr;
+};
+
+}  // namespace gpubench::detail

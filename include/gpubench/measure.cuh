@@ -1,0 +1,32 @@
+// Measures GPU code with a plain call: no registration, and nothing to link.
+#pragma once
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include <gpubench/cuda/event_timer.hpp>
+#include <gpubench/cuda/gpu_engine.hpp>
+#include <gpubench/cuda/kernels.cuh>
+#include <gpubench/cuda/nvtx.hpp>
+#include <gpubench/measure.hpp>
+
+namespace gpubench {
+
+/// Times the contenders interleaved on the current GPU. All but the first have `versus` set.
+/// Throws `error` if a launch or a verification fails.
+inline std::vector<measurement> compare(const std::vector<contender>& contenders, hooks around = {},
+                                        const options& how = {}) {
+  if (contenders.empty()) throw error("compare was given no contenders");
+  detail::job work{
+      .bodies = contenders, .around = std::move(around), .code = detail::compiled_code()};
+  return detail::gpu_engine().measure(work, how);
+}
+
+/// Times the GPU work that `body` enqueues, on the current GPU.
+template <gpu_body Body>
+measurement measure(Body&& body, hooks around = {}, const options& how = {}) {
+  return compare({{.body = std::ref(body)}}, std::move(around), how).front();
+}
+
+}  // namespace gpubench

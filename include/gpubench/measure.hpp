@@ -1,0 +1,24 @@
+// Measures host code with a plain call: no registration, and nothing to link.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <gpubench/core/hooks.hpp>
+#include <gpubench/core/measurement.hpp>
+#include <gpubench/core/options.hpp>
+#include <gpubench/core/throughput.hpp>
+#include <gpubench/measure/host_device.hpp>
+#include <gpubench/measure/policies.hpp>
+
+namespace gpubench {
+
+/// Throws `error` if `body` fails verification, and whatever `body` throws.
+template <host_body Body>
+measurement measure_host(Body&& body, hooks around = {}, const options& how = {}) {
+  const std::vector<contender> bodies{{.body = [&] { return body(); }}};
+  detail::job work{.bodies = bodies, .around = std::move(around)};
+  return detail::host_engine().measure(work, how).front();
+}
+
+}  // namespace gpubench

@@ -1,0 +1,106 @@
+// The built-in policies. Each can end a warm-up or the sampling.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string_view>
+
+#include <gpubench/core/policy.hpp>
+#include <gpubench/stats/summary.hpp>
+
+namespace gpubench {
+
+/// Stops when the median's 95% interval is within `percent` of it, or within one timer tick.
+struct precise {
+  double percent = 0.5;
+  std::size_t min_samples = 10;
+
+  static constexpr std::string_view name = "precise";
+  static constexpr double default_budget_seconds = 1;
+
+  [[nodiscard]] std::size_t more(const progress& so_far) const {
+    const std::size_t count = so_far.samples.size();
+    const std::size_t least = std::max(min_samples, detail::min_interval_samples);
+    if (count < least) return least - count;
+
+    const summary times = summarize(so_far.samples);
+    double share = percent / 100;
+    // Telling a difference of `percent` from none takes a narrower interval than `percent`.
+    if (so_far.ratios && std::abs(times.median - 1) < 4 * share) share /= 3;
+    const double allowed = std::max(share * times.median, so_far.tick_seconds);
+    const double width = std::max(times.median - times.low, times.high - times.median);
+    if (width <= allowed) return 0;
+
+    // The width falls with the root of the count, but a few samples estimate it badly.
+    const double growth = std::clamp(width * width / (allowed * allowed) - 1, 0.25, 1.0);
+    return static_cast<std::size_t>(std::ceil(growth * static_cast<double>(count)));
+  }
+};
+
+/// Stops when the relative standard deviation is at most `percent`.
+struct noise {
+  double percent = 0.5;
+  std::size_t min_samples = 10;
+
+  static constexpr std::string_view name = "noise";
+  static constexpr double default_budget_seconds = 15;
+
+  [[nodiscard]] std::size_t more(const progress& so_far) const {
+    const std::size_t count = so_far.samples.size();
+    const std::size_t least = std::max<std::size_t>(min_samples, 2);
+    if (count < least) return least - count;
+    const summary times = summarize(so_far.samples);
+    const double allowed = std::max(percent / 100 * times.mean, so_far.tick_seconds);
+    return times.stddev <= allowed ? 0 : count / 2;
+  }
+};
+
+/// Stops after `count` runs. As a warm-up, `fixed{0}` makes the very first call a sample.
+struct fixed {
+  std::size_t count = 10;
+
+  static constexpr std::string_view name = "fixed";
+  static constexpr double default_budget_seconds = 600;
+
+  [[nodiscard]] std::size_t more(const progress& so_far) const {
+    return count - std::min(count, so_far.samples.size());
+  }
+};
+
+/// Stops after `seconds` of wall time.
+struct timed {
+  double seconds = 0.1;
+
+  static constexpr std::string_view name = "timed";
+  static constexpr double default_budget_seconds = 600;
+
+  [[nodiscard]] std::size_t more(const progress& so_far) const {
+    const auto count = static_cast<double>(so_far.samples.size());
+    if (so_far.samples.empty()) return 1;
+    if (so_far.elapsed_seconds >= seconds) return 0;
+    const double growth = std::min(seconds / so_far.elapsed_seconds - 1, 1.0);
+    return static_cast<std::size_t>(std::ceil(growth * count));
+  }
+};
+
+/// Stops when the medians of the last two windows of runs agree within `percent`.
+struct steady {
+  double percent = 1;
+  std::size_t window = 5;
+
+  static constexpr std::string_view name = "steady";
+  static constexpr double default_budget_seconds = 1;
+
+  [[nodiscard]] std::size_t more(const progress& so_far) const {
+    const std::size_t count = so_far.samples.size();
+    const std::size_t size = std::max<std::size_t>(window, 1);
+    if (count < 2 * size) return 2 * size - count;
+    const double earlier = detail::median_of(so_far.samples.last(2 * size).first(size));
+    const double later = detail::median_of(so_far.samples.last(size));
+    const double allowed = std::max(percent / 100 * later, so_far.tick_seconds);
+    return std::abs(later - earlier) <= allowed ? 0 : size;
+  }
+};
+
+}  // namespace gpubench

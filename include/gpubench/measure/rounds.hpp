@@ -1,0 +1,155 @@
+// Runs rounds, and finds the way of feeding the device that the bodies allow.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+#include <gpubench/core/engine.hpp>
+#include <gpubench/core/enums.hpp>
+#include <gpubench/core/options.hpp>
+#include <gpubench/measure/planning.hpp>
+#include <gpubench/measure/reading.hpp>
+#include <gpubench/measure/round.hpp>
+
+namespace gpubench::detail {
+
+/// What has been found out about the bodies. Samples taken under another method are void.
+struct method {
+  pacing_mode pacing = pacing_mode::queued;
+  bool host_paced = false;
+  bool escaped = false;
+  bool untraceable = false;  ///< Some sample left no record.
+
+  bool operator==(const method&) const = default;
+};
+
+struct taken_sample {
+  std::size_t body = 0;
+  reading read{};
+};
+
+class round_runner {
+ public:
+  round_runner(device& target, job& work, const options& how, bool on_gpu)
+      : device_(target), work_(work), how_(how), on_gpu_(on_gpu) {
+    found_.pacing = best_pacing();
+    evict_ = on_gpu && how.cache == cache_mode::cold;
+  }
+
+  [[nodiscard]] const method& found() const { return found_; }
+  [[nodiscard]] const round_sizer& sizer() const { return sizer_; }
+  [[nodiscard]] double load_seconds() const { return load_seconds_; }
+  [[nodiscard]] double sm_clock_hz() const { return sm_clock_hz_; }
+
+  /// A graph replaces the host's part of the body, so what that part forced no longer holds.
+  void forget_host_pacing() {
+    found_ = {.pacing = best_pacing(), .untraceable = found_.untraceable};
+  }
+
+  /// Until a round has run, sizes rounds for samples of this length.
+  void expect(double sample_seconds) { sizer_.learn({reading{}}, sample_seconds); }
+
+  void assume_escaped() {
+    found_.escaped = true;
+    found_.pacing = pacing_mode::ungated;
+  }
+
+  /// A plan under the current method, for `turns`.
+  [[nodiscard]] round_plan plan(std::vector<turn> turns, timer_kind clock,
+                                std::string_view purpose) const {
+    const std::size_t gated = found_.pacing == pacing_mode::queued ? turns.size() : 1;
+    return {.turns = std::move(turns),
+            .timer = clock,
+            .pacing = found_.pacing,
+            .evict = evict_,
+            .batch = how_.batch,
+            .gate_timeout_seconds = sizer_.gate_timeout_seconds(gated),
+            .purpose = purpose};
+  }
+
+  /// Turns `position` and on of the balanced order, each on the next copy.
+  std::vector<turn> turns(std::size_t position, std::size_t count) {
+    std::vector<turn> next(count);
+    for (turn& entry : next) {
+      entry = {.body = balanced_turn(position++, work_.bodies.size()), .copy = next_copy()};
+    }
+    return next;
+  }
+
+  std::size_t next_copy() {
+    if (!on_gpu_ || how_.cache != cache_mode::rotate) return 0;
+    const std::size_t copy = copy_ % work_.copies;
+    copy_ = copy + how_.batch;
+    return copy;
+  }
+
+  /// The round's samples; none if it was void, in which case the next attempt will differ.
+  std::vector<taken_sample> run(const round_plan& planned) {
+    const double start = device_.now();
+    const round_facts facts = device_.run(work_, planned);
+    const double seconds = device_.now() - start;
+    if (facts.gate_timed_out) {
+      note_timeout(planned);
+      return {};
+    }
+    lone_timeouts_ = 0;
+    load_seconds_ += seconds;
+    if (facts.sm_clock_hz > 0) sm_clock_hz_ = facts.sm_clock_hz;
+
+    std::vector<reading> readings = read_round(facts);
+    sizer_.learn(readings, seconds);
+    const method before = found_;
+    if (planned.timer == timer_kind::trace) judge_records(readings);
+    std::vector<taken_sample> taken;
+    for (std::size_t i = 0; i < readings.size() && found_.pacing == before.pacing; ++i) {
+      taken.push_back({planned.turns[i].body, std::move(readings[i])});
+    }
+    return taken;
+  }
+
+ private:
+  [[nodiscard]] pacing_mode best_pacing() const {
+    if (!on_gpu_ || how_.timer == timer_kind::host) return pacing_mode::ungated;
+    return work_.around.host_reset ? pacing_mode::stepped : pacing_mode::queued;
+  }
+
+  void judge_records(const std::vector<reading>& readings) {
+    for (const reading& sample : readings) {
+      if (sample.escaped) assume_escaped();
+      if (sample.body_operations == 0) found_.untraceable = true;
+    }
+  }
+
+  /// A big round may just have filled the queue, and one timeout may be the host's scheduler or a
+  /// kernel being loaded. Two in a row for a single sample mean that something waits for the GPU.
+  void note_timeout(const round_plan& planned) {
+    if (planned.turns.size() > 1) {
+      sizer_.halve(planned.turns.size());
+      return;
+    }
+    if (++lone_timeouts_ < 2) return;
+    lone_timeouts_ = 0;
+    if (found_.pacing == pacing_mode::queued && work_.around.reset) {
+      found_.pacing = pacing_mode::stepped;  // It may be only the reset, which can run before.
+    } else {
+      found_.pacing = pacing_mode::ungated;
+      found_.host_paced = true;
+    }
+  }
+
+  device& device_;
+  job& work_;
+  const options& how_;
+  bool on_gpu_;
+  bool evict_;
+  method found_;
+  round_sizer sizer_;
+  std::size_t copy_ = 1;  // Verification has just used copy 0.
+  int lone_timeouts_ = 0;
+  double load_seconds_ = 0;
+  double sm_clock_hz_ = 0;
+};
+
+}  // namespace gpubench::detail

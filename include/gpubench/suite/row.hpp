@@ -1,0 +1,146 @@
+// Handles to measured rows, through which a benchmark declares the work that it did.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/result.hpp>
+#include <gpubench/core/throughput.hpp>
+
+namespace gpubench {
+namespace detail {
+
+/// Any number. Counts come as every arithmetic type, and none should need a cast.
+class amount {
+ public:
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  amount(T number) : value(static_cast<double>(number)) {}
+
+  double value;
+};
+
+/// The size of a buffer, a container or `bytes_of<T>(n)`. A bare number could be either bytes or
+/// elements, so it is refused.
+class extent {
+ public:
+  template <class T>
+    requires requires(const T& x) { x.size_bytes(); } ||
+             requires(const T& x) { x.size() * sizeof(typename T::value_type); }
+  extent(const T& data) {
+    if constexpr (requires { data.size_bytes(); }) {
+      bytes = static_cast<double>(data.size_bytes());
+    } else {
+      bytes = static_cast<double>(data.size() * sizeof(typename T::value_type));
+    }
+  }
+
+  double bytes = 0;
+};
+
+/// The declarations that one row and a comparison's rows share. It holds indices, not
+/// references, so that later rows do not invalidate it.
+template <class Handle>
+class row_handle {
+ public:
+  /// Items that one run processes.
+  Handle items(amount count) const {
+    return each([&](result& row) { row.work.items = count.value; });
+  }
+  /// Bytes of input that one run processes.
+  Handle bytes(amount count) const {
+    return each([&](result& row) { row.work.input_bytes = count.value; });
+  }
+  /// Memory that one run reads. Calls add up.
+  Handle reads(extent data) const {
+    return each([&](result& row) { row.work.read_bytes += data.bytes; });
+  }
+  /// Memory that one run writes. Calls add up.
+  Handle writes(extent data) const {
+    return each([&](result& row) { row.work.written_bytes += data.bytes; });
+  }
+  Handle flops(amount count) const {
+    return each([&](result& row) { row.work.flops = count.value; });
+  }
+  Handle ratio(const std::string& name, amount numerator, amount denominator) const {
+    return each(
+        [&](result& row) { set(row, gpubench::ratio(name, numerator.value, denominator.value)); });
+  }
+  /// `count` in one run, reported per second: `rate("probes", n, "probes")`.
+  Handle rate(const std::string& name, amount count, const std::string& unit) const {
+    return each([&](result& row) {
+      set(row, {name, count.value / row.time.median, unit.ends_with("/s") ? unit : unit + "/s"});
+    });
+  }
+  Handle metric(const std::string& name, amount value, const std::string& unit = {}) const {
+    return each([&](result& row) { set(row, {name, value.value, unit}); });
+  }
+
+ private:
+  friend Handle;
+
+  row_handle(std::vector<result>& all, std::size_t first, std::size_t count)
+      : all_(&all), first_(first), count_(count) {}
+
+  template <std::invocable<result&> Change>
+  Handle each(const Change& change) const {
+    for (std::size_t i = 0; i < count_; ++i) change((*all_)[first_ + i]);
+    return static_cast<const Handle&>(*this);
+  }
+
+  static void set(result& row, gpubench::metric fresh) {
+    std::erase_if(row.metrics, [&](const auto& old) { return old.name == fresh.name; });
+    row.metrics.push_back(std::move(fresh));
+  }
+
+  std::vector<result>* all_;
+  std::size_t first_;
+  std::size_t count_;
+};
+
+}  // namespace detail
+
+/// Valid until the benchmark function returns.
+class row : public detail::row_handle<row> {
+ public:
+  /// In seconds. NaN under `--profile`, which takes no times.
+  [[nodiscard]] double median() const {
+    const summary& time = (*all_)[first_].time;
+    return time.count > 0 ? time.median : std::numeric_limits<double>::quiet_NaN();
+  }
+
+  /// A copy of all that was measured.
+  [[nodiscard]] measurement measured() const { return (*all_)[first_]; }
+
+ private:
+  friend class state;
+  friend class rows;
+
+  row(std::vector<result>& all, std::size_t index) : row_handle(all, index, 1) {}
+};
+
+/// The rows of a comparison, in the contenders' order. Declarations apply to them all.
+class rows : public detail::row_handle<rows> {
+ public:
+  [[nodiscard]] std::size_t size() const { return count_; }
+
+  row operator[](std::size_t index) const {
+    if (index >= count_) throw error("the comparison has no contender " + std::to_string(index));
+    return {*all_, first_ + index};
+  }
+
+ private:
+  friend class state;
+
+  rows(std::vector<result>& all, std::size_t first, std::size_t count)
+      : row_handle(all, first, count) {}
+};
+
+}  // namespace gpubench
