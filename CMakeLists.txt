@@ -20,6 +20,12 @@ if(GPUBENCH_BUILD_EXAMPLES OR GPUBENCH_BUILD_BENCHMARKS OR GPUBENCH_BUILD_TESTS)
   include(cmake/cuda_language.cmake)
 endif()
 
+include(cmake/cuda20.cmake)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_CUDA_COMPILE_FEATURES "${CMAKE_CUDA_COMPILE_FEATURES}" PARENT_SCOPE)
+  set(CMAKE_CUDA20_COMPILE_FEATURES "${CMAKE_CUDA20_COMPILE_FEATURES}" PARENT_SCOPE)
+endif()
+
 include(cmake/dependencies.cmake)
 set(gpubench_include_dir "${PROJECT_SOURCE_DIR}/include")
 set(gpubench_is_top_level ${PROJECT_IS_TOP_LEVEL})

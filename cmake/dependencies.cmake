@@ -13,7 +13,7 @@ macro(gpubench_declare name oldest headers conda_spec repository tag)
 endmacro()
 
 gpubench_declare(fmt 9.1 fmt fmt=12.1.0 fmtlib/fmt 12.1.0)
-gpubench_declare(nlohmann_json 3.11 nlohmann nlohmann_json=3.12.0 nlohmann/json v3.12.0)
+gpubench_declare(nlohmann_json 3.11 nlohmann nlohmann_json=3.12.0 nlohmann/json v3.11.3)
 gpubench_declare(tomlplusplus 3.3 toml++ tomlplusplus=3.3.0 marzer/tomlplusplus v3.3.0)
 gpubench_declare(CLI11 2.1 CLI cli11=2.7.2 CLIUtils/CLI11 v2.7.2)
 # conda-forge's later builds of Catch2 need a newer libstdc++ than g++ 12 has.

@@ -8,6 +8,7 @@ endif()
 
 # gpubench::app is C++, and is compiled with the project's own compiler and flags.
 enable_language(CXX)
+include("${CMAKE_CURRENT_LIST_DIR}/cuda20.cmake")
 if(TARGET gpubench::gpubench)
   return()
 endif()

@@ -2,10 +2,11 @@
 
 include(CMakePackageConfigHelpers)
 
-# Within this build the targets already exist, so the package has only its version to give.
+# Within this build the targets already exist, so the package has little to add.
 set(version_file "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/gpubench-config-version.cmake")
 write_basic_package_version_file("${version_file}" COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
-file(TOUCH "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/gpubench-config.cmake")
+configure_file(cmake/cuda20.cmake "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/gpubench-config.cmake"
+               COPYONLY)
 
 if(NOT GPUBENCH_INSTALL)
   return()
@@ -20,7 +21,8 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 install(DIRECTORY include/gpubench DESTINATION include)
 install(DIRECTORY src DESTINATION ${data_dir})
 install(FILES LICENSE cmake/dependencies.cmake DESTINATION ${data_dir})
-install(FILES cmake/gpubench-config.cmake "${version_file}" DESTINATION ${package_dir})
+install(FILES cmake/gpubench-config.cmake cmake/cuda20.cmake "${version_file}"
+        DESTINATION ${package_dir})
 
 # Wherever a dependency came from, the user's project must not have to find it again.
 foreach(name IN LISTS gpubench_header_dependencies)

@@ -36,10 +36,10 @@ function(add_test_program target folder)
   if(${folder}_runs)
     add_dependencies(${target} ${${folder}_runs})
   endif()
-  # Not SKIP_RETURN_CODE: Catch2 before 3.7 exits with 4 after a skip and after four failures.
+  # Not SKIP_RETURN_CODE: Catch2 3.5 exits with 4 after a skip, but also after four failures.
   catch_discover_tests(
     ${target}
-    TEST_PREFIX "${folder}: "
+    TEST_PREFIX "${folder}/"
     PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +1 . +1 skipped" TIMEOUT 600 ${arg_PROPERTIES})
 endfunction()
 

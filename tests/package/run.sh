@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# One packaging test: run.sh STEP CMAKE BUILD_DIR WORK_DIR [options for each configuration...]
+set -euxo pipefail
+
+step=$1 cmake=$2 build=$3 work=$4
+options=("${@:5}")
+here=$(cd "$(dirname "$0")" && pwd)
+source=$here/../..
+prefix=$work/install/moved
+
+rm -rf "${work:?}/$step"
+mkdir -p "$work/$step"
+cd "$work/$step"
+
+copy_source() {
+  mkdir "$1"
+  cp -R "$source"/{CMakeLists.txt,LICENSE,cmake,include,src,tools} "$1"
+}
+
+build_project() {
+  "$cmake" -S "$1" -B build "${options[@]}" "${@:2}"
+  "$cmake" --build build
+}
+
+# The prefix alone must do, so the machine's own copies of the dependencies are hidden.
+build_from_prefix() {
+  build_project "$1" -DCMAKE_PREFIX_PATH="$prefix" \
+    -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,nlohmann_json,tomlplusplus,CLI11}=ON
+}
+
+measures_on_host() {
+  "$1" --devices host --samples 3 --json result.json
+  grep -Eq '"status": ?"ok"' result.json
+}
+
+case $step in
+  install)
+    copy_source source
+    "$cmake" -S source -B build "${options[@]}" -DGPUBENCH_BUILD_{BENCHMARKS,EXAMPLES,TESTS}=OFF
+    "$cmake" --install build --component library --prefix "$PWD/first"
+    rm -rf source build
+    mv first "$prefix"
+    ;;
+  example)
+    cp -R "$source/examples/quickstart" .
+    build_from_prefix quickstart
+    build/quickstart --json result.json
+    grep -Eq '"status": ?"ok"' result.json
+    ;;
+  siblings)
+    build_from_prefix "$here/siblings"
+    build/first/first
+    build/second/second
+    ;;
+  fetched)
+    copy_source origin
+    git -C origin init --quiet --initial-branch main
+    git -C origin add .
+    git -C origin -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false \
+      commit --quiet --message "The working tree"
+    build_project "$here/fetched" -Durl="file://$PWD/origin"
+    measures_on_host build/host_benchmark
+    # Programs load neither the driver, CUPTI, the CUDA runtime nor a dependency.
+    readelf --dynamic build/host_benchmark >dynamic.txt
+    if grep -E 'libcu|libnvidia|libfmt|libtoml|RPATH|RUNPATH' dynamic.txt; then exit 1; fi
+    test ! -e build/_deps/gpubench-build/gpubench
+    ;;
+  subdirectory)
+    # The clone above, so that a compiler cache has gpubench::app already.
+    build_project "$here/subdirectory" -Dcheckout="$work/fetched/build/_deps/gpubench-src"
+    measures_on_host build/cuda_benchmark
+    ;;
+  command)
+    "$cmake" --install "$build" --prefix "$PWD/prefix"
+    prefix/bin/gpubench --help
+    test -s prefix/lib/gpubench/libgpubench_app.a
+    test -s prefix/lib/gpubench/libgpubench_main.a
+    "$cmake" -S "$here/command" -B build "${options[@]}" -DCMAKE_PREFIX_PATH="$PWD/prefix"
+    "$cmake" --build build --target run_command
+    ;;
+  *)
+    exit 2
+    ;;
+esac
