@@ -48,12 +48,13 @@ class descriptor {
   int fd_;
 };
 
-inline std::string read_file(const std::filesystem::path& path) {
+inline std::string read_file(const std::filesystem::path& path,
+                             std::size_t max_bytes = max_file_bytes) {
   const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail_file("read", path.native());
   // A device such as /dev/zero never ends.
-  const std::size_t limit = S_ISCHR(status.st_mode) ? std::size_t{1} << 20 : max_file_bytes;
+  const std::size_t limit = S_ISCHR(status.st_mode) ? std::size_t{1} << 20 : max_bytes;
   const auto check_size = [&](std::size_t bytes) {
     if (bytes <= limit) return;
     throw usage_error("cannot read '" + path.native() + "': it is larger than " +
