@@ -114,7 +114,7 @@ class encoder {
 template <class T>
 struct chunk {
   static constexpr std::size_t size = 16 / sizeof(T);
-  T items[size];  // NOLINT(modernize-avoid-c-arrays): std::array is for the host only.
+  T items[size];
 };
 
 /// Refuses a type too narrow for the keys 1 to `largest`.

@@ -51,7 +51,7 @@ template <class T, class Generator, bool Independent>
 struct composite_generator {
   static constexpr std::size_t components = sizeof(T) / sizeof(component_t<T>);
   struct parts {
-    component_t<T> items[components];  // NOLINT(modernize-avoid-c-arrays): device code
+    component_t<T> items[components];
   };
 
   Generator component;

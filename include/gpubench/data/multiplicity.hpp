@@ -61,7 +61,7 @@ class cycle_generator {
                                                    const divisor<Index>& distinct) const {
     chunk<T> out{};
     if (shuffled_) {
-      Index moved[chunk<T>::size];  // NOLINT(modernize-avoid-c-arrays): device code
+      Index moved[chunk<T>::size];
       for (Index i = 0; i < out.size; ++i) moved[i] = order_.scramble(first + i);
       for (Index i = 0; i < out.size; ++i) {
         out.items[i] = key(distinct.divide(order_.settle(moved[i])).remainder);

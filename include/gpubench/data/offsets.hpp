@@ -15,7 +15,7 @@
 
 namespace gpubench {
 
-/// Lengths in [min, max] of which a share of about 1/x exceeds min + x. For offsets only.
+/// Lengths in [min, max] of which a share of about 1/(2x) exceeds min + x. For offsets only.
 struct heavy_tailed_segments {
   std::int64_t min = 1;
   std::int64_t max = 1;
@@ -29,7 +29,7 @@ namespace detail {
 /// Finds any run without a scan over those before it.
 ///
 /// The room between min and max is cut into a half, a quarter and so on. A piece of w elements is
-/// handed out once in every block of about 2w runs, split at random between two runs of the block.
+/// handed out once in every block of 2w to 4w runs, split at random between two runs of the block.
 /// The blocks before a run have had all their pieces, so only the run's own blocks need drawing.
 class heavy_tailed_runs {
  public:

@@ -19,8 +19,8 @@ class permutation {
       : last_(larger<std::uint64_t>(size, 1) - 1),
         column_bits_(static_cast<std::uint32_t>(std::bit_width(last_ | 1U) + 1) / 2),
         rows_(static_cast<std::uint32_t>(last_ >> column_bits_) + 1),
-        first_key_(random_bits(seed, 0)),
-        second_key_(random_bits(seed, 1)) {}
+        keys_{random_bits(seed, 0), random_bits(seed, 1), random_bits(seed, 2),
+              random_bits(seed, 3)} {}
 
   /// `Index` may be 32 bits wide when the size is at most 2^32, with the same result.
   template <class Index>
@@ -33,8 +33,13 @@ class permutation {
   [[nodiscard]] GPUBENCH_HOST_DEVICE Index scramble(Index index) const {
     auto row = static_cast<std::uint32_t>(index >> column_bits_);
     auto column = static_cast<std::uint32_t>(index) & (~0U >> (32 - column_bits_));
-    two_rounds(row, column, first_key_);
-    two_rounds(row, column, second_key_);
+    two_rounds(row, column, keys_[0]);
+    two_rounds(row, column, keys_[1]);
+    // In a small grid a round has few outcomes, and four rounds leave a pattern for some seeds.
+    if (column_bits_ < 12) {
+      two_rounds(row, column, keys_[2]);
+      two_rounds(row, column, keys_[3]);
+    }
     return Index{row} * (Index{1} << column_bits_) + column;
   }
 
@@ -50,10 +55,11 @@ class permutation {
   }
 
  private:
-  /// Good in its upper bits, which are the ones used.
+  /// Good in its upper bits, which are the ones used. It only multiplies, because the rest of a
+  /// round already keeps a GPU's other integer unit busy.
   GPUBENCH_HOST_DEVICE static std::uint32_t hash(std::uint32_t x, std::uint64_t key) {
     x = x * 0x9e3779b1U + static_cast<std::uint32_t>(key);
-    return (x ^ (x >> 15U)) * 0x85ebca6bU;
+    return x * x;
   }
 
   GPUBENCH_HOST_DEVICE void two_rounds(std::uint32_t& row, std::uint32_t& column,
@@ -66,8 +72,7 @@ class permutation {
   std::uint64_t last_;
   std::uint32_t column_bits_;
   std::uint32_t rows_;
-  std::uint64_t first_key_;
-  std::uint64_t second_key_;
+  std::uint64_t keys_[4];
 };
 
 }  // namespace gpubench::detail

@@ -92,7 +92,7 @@ class zipf_generator {
            exponent_ * log2_fraction(static_cast<std::uint32_t>(mantissa >> 32U));
   }
 
-  std::uint64_t octave_ends_[max_octaves]{};  // NOLINT(modernize-avoid-c-arrays): device code
+  std::uint64_t octave_ends_[max_octaves]{};
   std::uint64_t distinct_;
   std::uint64_t exponent_;  ///< In fixed point.
   random_words words_;
