@@ -1,0 +1,17 @@
+// One setting, before it is understood.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpubench {
+
+struct setting {
+  /// As in a TOML section: a long flag without its dashes, "axes.NAME" or "param.NAME".
+  std::string key{};
+  std::vector<std::string> values{};
+  /// Opens any complaint about it: "sweep.toml:12: bins".
+  std::string origin{};
+};
+
+}  // namespace gpubench

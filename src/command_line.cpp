@@ -1,0 +1,42 @@
+// Splits the command line into settings. The only file of gpubench::app that parses CLI11.
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <gpubench/app/flag_table.hpp>
+#include <gpubench/app/flags.hpp>
+#include <gpubench/core/version.hpp>
+
+namespace gpubench::detail {
+
+std::optional<std::vector<setting>> read_command_line(const std::string& program,
+                                                      const std::vector<std::string>& arguments) {
+  CLI::App app("Runs this program's benchmarks. Each -a applies to the -b before it, if any.",
+               program);
+  app.set_version_flag("--version", "gpubench " + std::string(version));
+  std::vector<setting> settings;
+  for (const flag& entry : flag_table) {
+    const std::string key(entry.name);
+    const std::string help(entry.help);
+    const std::string names =
+        (entry.letter.empty() ? "" : "-" + std::string(entry.letter) + ",") + "--" + key;
+    const auto keep = [&settings, key](const std::string& value) {
+      settings.push_back({key, {value}, "--" + key});
+    };
+    CLI::Option* option = nullptr;
+    if (entry.value.empty()) {
+      option = app.add_flag_function(
+          names, [keep](std::int64_t count) { keep(count > 0 ? "true" : "false"); }, help);
+    } else {
+      // On parsing, because the order of -b and -a matters.
+      option = app.add_option_function<std::string>(names, keep, help);
+      option->type_name(std::string(entry.value))->trigger_on_parse();
+    }
+    option->group(std::string(entry.group));
+  }
+  if (!parse_flags(app, arguments)) return std::nullopt;
+  return settings;
+}
+
+}  // namespace gpubench::detail

@@ -1,0 +1,90 @@
+// Reads a TOML section. The only file of gpubench::app that parses toml++.
+#include <algorithm>
+#include <string>
+#include <vector>
+
+// toml++'s CMake package asks for its shared library, which a user's machine may lack.
+#undef TOML_HEADER_ONLY
+#define TOML_HEADER_ONLY 1
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
+#include <gpubench/app/config.hpp>
+#include <gpubench/core/units.hpp>
+#include <gpubench/report/file.hpp>
+
+namespace gpubench::detail {
+namespace {
+
+void add_value(config_entry& entry, const toml::node& node, const std::string& file) {
+  value_kind kind = value_kind::number;
+  if (const auto* text = node.as_string()) {
+    kind = value_kind::string;
+    entry.values.push_back(text->get());
+  } else if (const auto* whole = node.as_integer()) {
+    entry.values.push_back(std::to_string(whole->get()));
+  } else if (const auto* real = node.as_floating_point()) {
+    entry.values.push_back(exact_text(real->get()));
+  } else if (const auto* truth = node.as_boolean()) {
+    kind = value_kind::boolean;
+    entry.values.emplace_back(truth->get() ? "true" : "false");
+  } else {
+    throw usage_error(file + ":" + std::to_string(node.source().begin.line) + ": " + entry.key +
+                      ": expected numbers, strings, true or false");
+  }
+  entry.kind = entry.values.size() == 1 || entry.kind == kind ? kind : value_kind::mixed;
+}
+
+void add_entries(config_table& found, const toml::table& table, const std::string& prefix,
+                 const std::string& file) {
+  for (const auto& [key, node] : table) {
+    config_entry entry{.key = prefix + std::string(key.str()), .line = node.source().begin.line};
+    if (const auto* nested = node.as_table()) {
+      add_entries(found, *nested, entry.key + ".", file);
+      continue;
+    }
+    if (const auto* list = node.as_array()) {
+      for (const toml::node& item : *list) add_value(entry, item, file);
+    } else {
+      add_value(entry, node, file);
+    }
+    found.entries.push_back(std::move(entry));
+  }
+}
+
+toml::table parse_file(const std::string& file) {
+  try {
+    return toml::parse(read_file(file, max_config_bytes), file);
+  } catch (const toml::parse_error& problem) {
+    throw usage_error(file + ":" + std::to_string(problem.source().begin.line) + ": " +
+                      std::string(problem.description()));
+  }
+}
+
+}  // namespace
+
+config_table read_config(const std::string& file, const std::string& section) {
+  const toml::table document = parse_file(file);
+  std::vector<std::string> sections;
+  for (const auto& [key, node] : document) {
+    if (!node.is_table()) {  // Passing over it would measure something else than was meant.
+      throw usage_error(file + ":" + std::to_string(node.source().begin.line) + ": '" +
+                        std::string(key.str()) + "' stands above the first [section]");
+    }
+    sections.emplace_back(key.str());
+  }
+  if (sections.empty()) throw usage_error(file + ": the file has no sections");
+  if (section.empty() && sections.size() > 1) {
+    throw usage_error(file + ": choose a --section: " + join(sections, ", "));
+  }
+  config_table found{.name = section.empty() ? sections.front() : section};
+  const toml::table* table = document[found.name].as_table();
+  if (table == nullptr) throw usage_error(file + ": " + unknown_name("section", section, sections));
+
+  found.line = table->source().begin.line;
+  add_entries(found, *table, "", file);
+  std::ranges::stable_sort(found.entries, {}, &config_entry::line);
+  return found;
+}
+
+}  // namespace gpubench::detail

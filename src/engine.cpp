@@ -1,0 +1,48 @@
+// The measuring code of gpubench::app.
+#include <memory>
+#include <string>
+
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+#include <gpubench/app/engines.hpp>
+#include <gpubench/cuda/gpu_engine.hpp>
+#include <gpubench/cuda/shared_library.hpp>
+#include <gpubench/measure/host_device.hpp>
+
+namespace gpubench::detail {
+
+opened_gpu open_gpu(int index, bool wrap) {
+  int driver = 0;
+  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    throw no_gpu_error("no GPU: there is no NVIDIA driver");
+  }
+  try {
+    int count = 0;
+    check(cudaGetDeviceCount(&count));
+    if (wrap && count > 0) index %= count;
+    if (index >= count) {
+      throw error("there is no GPU " + std::to_string(index) + " among the " +
+                  std::to_string(count) + " visible");
+    }
+    check(cudaSetDevice(index));
+    auto measurer = std::make_unique<gpu_engine>();
+    const device_info info = measurer->info();
+    return {std::move(measurer), info, count};
+  } catch (const error& problem) {
+    throw no_gpu_error(std::string("no usable GPU: ") + problem.what());
+  }
+}
+
+std::unique_ptr<engine> open_host() { return std::make_unique<host_engine>(); }
+
+std::string toolkit_version() { return cuda_version_text(CUDART_VERSION); }
+
+bool cuda_has_started() {
+  const shared_library driver({"libcuda.so.1"}, RTLD_NOLOAD);
+  auto* const count_devices = driver.find<int(int*)>("cuDeviceGetCount");
+  int count = 0;
+  return count_devices != nullptr && count_devices(&count) == 0;  // It fails before cuInit.
+}
+
+}  // namespace gpubench::detail

@@ -1,0 +1,93 @@
+// gpubench::run: from the command line to the exit status.
+#include <cstddef>
+#include <cstdio>
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <gpubench/app/context.hpp>
+#include <gpubench/app/run.hpp>
+#include <gpubench/app/settings.hpp>
+#include <gpubench/app/supervisor.hpp>
+
+namespace gpubench {
+namespace detail {
+namespace {
+
+case_plan plan_for(const run_settings& asked) {
+  case_plan plan = make_plan(registry(), asked.chosen);
+  if (plan.sweeps.empty())
+    throw usage_error("nothing is selected: no benchmark has these axis values");
+  std::erase_if(plan.sweeps, [&](const sweep& entry) {
+    return entry.host ? !asked.devices.host : !asked.devices.wants_gpu();
+  });
+  if (plan.sweeps.empty()) {
+    throw usage_error(asked.devices.host ? "nothing is selected: -d host runs only host benchmarks"
+                                         : "nothing is selected: these benchmarks need -d host");
+  }
+  return plan;
+}
+
+/// Result files are left alone, as --list is often added to a command that names them.
+void list_cases(const run_settings& asked, const run_context& context) {
+  if (const auto json = asked.outputs.find("json");
+      json != asked.outputs.end() && json->second == "-") {
+    print(stdout, to_json({.context = context}));
+    return;
+  }
+  const std::size_t size = context.plan.size();
+  for (std::size_t index = asked.part.index; index < size; index += asked.part.count) {
+    const planned_case planned = context.plan.at(index);
+    const std::string line = printable(case_label(planned.source->benchmark, planned.axes)) +
+                             (planned.source->host ? " (host)\n" : "\n");
+    std::fputs(line.c_str(), stdout);
+  }
+  if (std::fflush(stdout) != 0) fail_file("write", "standard output");
+}
+
+int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& with) {
+  std::vector<std::string> arguments(command_line.begin() + 1, command_line.end());
+  const std::vector<setting> defaults =
+      with.configure ? with.configure(arguments) : std::vector<setting>{};
+  const auto flags =
+      read_command_line(std::filesystem::path(command_line[0]).filename(), arguments);
+  if (!flags) return exit_status::success;
+
+  run_settings asked = combine(defaults, *flags);
+  if (asked.in_process && asked.kill_after_seconds) {
+    print(stderr, "--kill-after has no effect without a worker process\n");
+  }
+  case_plan plan = plan_for(asked);
+  run_context context = gather_context(command_line, asked);
+  context.plan = std::move(plan);
+  if (!asked.list) return supervisor(std::move(asked), std::move(context), with).run();
+  list_cases(asked, context);
+  return exit_status::success;
+}
+
+}  // namespace
+}  // namespace detail
+
+int run(int argc, const char* const* argv, const run_hooks& with) {
+  std::vector<std::string> command_line(argv, argv + argc);
+  if (command_line.empty()) command_line.emplace_back("gpubench");
+  const auto complain = [&](const std::exception& problem, int status) {
+    const std::string program = std::filesystem::path(command_line[0]).filename();
+    detail::print(stderr, detail::printable(program + ": " + problem.what()) + '\n');
+    return status;
+  };
+  try {
+    return detail::run_or_throw(command_line, with);
+  } catch (const usage_error& problem) {
+    return complain(problem, exit_status::bad_usage);
+  } catch (const detail::no_gpu_error& problem) {
+    return complain(problem, exit_status::no_gpu);
+  } catch (const detail::interrupted& problem) {
+    return complain(problem, 128 + detail::signal_guard::received());  // As a shell would have it.
+  } catch (const std::exception& problem) {
+    return complain(problem, exit_status::case_failed);
+  }
+}
+
+}  // namespace gpubench
