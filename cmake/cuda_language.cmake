@@ -19,3 +19,6 @@ else()
     message(STATUS "gpubench: no GPU found; building for sm_90 (see CMAKE_CUDA_ARCHITECTURES)")
   endif()
 endif()
+
+# For the targets of cuBLAS and the like, which gpubench itself does not hand on.
+find_package(CUDAToolkit REQUIRED)

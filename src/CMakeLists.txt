@@ -88,14 +88,6 @@ add_library(gpubench_parsers INTERFACE)
 gpubench_add_host_includes(gpubench_parsers ${gpubench_tomlplusplus_include_dirs}
                            ${gpubench_CLI11_include_dirs})
 
-if(NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp") # DEVELOPING
-  file(GLOB unused CONFIGURE_DEPENDS *.cpp) # DEVELOPING
-  add_library(gpubench::app INTERFACE IMPORTED GLOBAL) # DEVELOPING
-  add_library(gpubench::main INTERFACE IMPORTED GLOBAL) # DEVELOPING
-  target_link_libraries(gpubench::app INTERFACE gpubench::gpubench) # DEVELOPING
-  target_link_libraries(gpubench::main INTERFACE gpubench::gpubench) # DEVELOPING
-  return() # DEVELOPING
-endif() # DEVELOPING
 file(GLOB app_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER app_sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(gpubench_app STATIC EXCLUDE_FROM_ALL ${app_sources})

@@ -17,13 +17,14 @@ target_include_directories(test_support INTERFACE . ../examples)
 target_compile_definitions(test_support INTERFACE "GPUBENCH_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 target_link_libraries(test_support INTERFACE gpubench::gpubench gpubench_parsers)
 
-function(add_fixture source)
+function(add_fixture source folder)
   cmake_path(GET source STEM name)
   add_executable(fixture_${name} "${source}")
   target_link_libraries(fixture_${name} PRIVATE gpubench::main test_support)
   set_target_properties(fixture_${name} PROPERTIES OUTPUT_NAME ${name}
                                                    RUNTIME_OUTPUT_DIRECTORY programs)
   add_dependencies(test_fixtures fixture_${name})
+  set(${folder}_runs ${${folder}_runs} fixture_${name} PARENT_SCOPE)
 endfunction()
 
 function(add_test_program target folder)
@@ -43,10 +44,10 @@ function(add_test_program target folder)
     PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +1 . +1 skipped" TIMEOUT 600 ${arg_PROPERTIES})
 endfunction()
 
-# What a folder's tests link, and the programs that they run.
+# What a folder's tests link, and the programs that they run besides its own fixtures.
 add_custom_target(test_fixtures)
 set(app_links gpubench::app)
-set(app_runs test_fixtures gpubench_cli)
+set(app_runs gpubench_cli)
 set(tools_links gpubench_tools)
 set(tools_runs test_fixtures gpubench_cli)
 set(examples_links gpubench::app)
@@ -73,7 +74,7 @@ foreach(folder IN LISTS folders)
   list(REMOVE_ITEM host_sources ${gpu_sources})
 
   foreach(source IN LISTS fixtures)
-    add_fixture("${source}")
+    add_fixture("${source}" ${folder})
   endforeach()
   add_test_program(test_${folder} ${folder} SOURCES ${host_sources} PROPERTIES LABELS host)
   add_test_program(test_${folder}_gpu ${folder} SOURCES ${gpu_sources}
