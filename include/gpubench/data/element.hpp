@@ -81,12 +81,12 @@ constexpr uint128 largest_whole() {
 /// The only floating-point operations are a conversion and a product with a power of two. Both are
 /// exact and neither meets a subnormal, so no compiler flag can change the result.
 template <scalar_element T>
-class encoder {
+class element_encoder {
   using real = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
  public:
   // Scaled by 2^-112, a float has a half's exponent field.
-  explicit encoder(int exponent = 0)
+  explicit element_encoder(int exponent = 0)
       : step_(std::ldexp(real{1}, exponent - (std::is_same_v<T, __half> ? 112 : 0))) {}
 
   GPUBENCH_HOST_DEVICE T operator()(bits_of<T> bits) const {

@@ -83,7 +83,7 @@ class cycle_generator {
   permutation order_;
   divisor<std::uint64_t> distinct_;
   divisor<std::uint32_t> short_distinct_;
-  encoder<T> encode_;
+  element_encoder<T> encode_;
   bool shuffled_;
   bool is_short_;
 };
@@ -94,7 +94,7 @@ struct probe_generator {
   permutation lottery;  ///< The elements that draw the first `matches` places match.
   std::uint64_t matches;
   std::uint64_t distinct;
-  encoder<T> encode;
+  element_encoder<T> encode;
 
   GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
     const bool match = lottery.contains(index) && lottery(index) < matches;
@@ -137,7 +137,7 @@ auto bind_spec(const probe_keys& spec, std::uint64_t size, std::uint64_t seed) {
                             {size, derive_seed(seed, "probe matches")},
                             matches,
                             distinct,
-                            encoder<T>()};
+                            element_encoder<T>()};
 }
 
 }  // namespace detail

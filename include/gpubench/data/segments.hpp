@@ -133,7 +133,7 @@ class segment_generator {
   }
 
   uniform_runs runs_;
-  encoder<T> encode_;
+  element_encoder<T> encode_;
 };
 
 template <scalar_element T>

@@ -10,8 +10,8 @@
 #include <gpubench/core/units.hpp>
 #include <gpubench/data/arithmetic.hpp>
 #include <gpubench/data/element.hpp>
-#include <gpubench/data/interval.hpp>
 #include <gpubench/data/random.hpp>
+#include <gpubench/data/value_range.hpp>
 
 namespace gpubench {
 
@@ -30,7 +30,7 @@ namespace detail {
 
 /// Lane `index` of a sequence of 64-bit words that is cut into lanes of type `U`.
 template <class U, class Words>
-GPUBENCH_HOST_DEVICE U lane(const Words& words, std::uint64_t index) {
+GPUBENCH_HOST_DEVICE U random_lane(const Words& words, std::uint64_t index) {
   if constexpr (sizeof(U) == 16) {
     return (U{words(2 * index + 1)} << 64U) | words(2 * index);
   } else {
@@ -40,23 +40,23 @@ GPUBENCH_HOST_DEVICE U lane(const Words& words, std::uint64_t index) {
 }
 
 /// Cuts random words into elements, so that a byte costs the same in every type.
-/// The interval starts at zero and its size is a power of two.
+/// The range starts at zero and its size is a power of two.
 template <class T, class Words>
 class masked_generator {
   using bits = bits_of<T>;
 
  public:
-  masked_generator(Words words, const interval<T>& values)
+  masked_generator(Words words, const value_range<T>& values)
       : mask_(~uint128{0} / static_cast<bits>(-1) * values.span),
         words_(words),
         encode_(values.encode) {}
 
   GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
-    return encode_(lane<bits>(words_, index) & static_cast<bits>(mask_));
+    return encode_(random_lane<bits>(words_, index) & static_cast<bits>(mask_));
   }
 
   [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> chunk_at(std::uint64_t index) const {
-    const uint128 masked = lane<uint128>(words_, index) & mask_;
+    const uint128 masked = random_lane<uint128>(words_, index) & mask_;
     if constexpr (integer_element<T>) {
       return __builtin_bit_cast(chunk<T>, masked);
     } else {
@@ -71,7 +71,7 @@ class masked_generator {
  private:
   uint128 mask_;  ///< Repeated for each lane.
   Words words_;
-  encoder<T> encode_;
+  element_encoder<T> encode_;
 };
 
 template <class T>
@@ -79,7 +79,7 @@ class uniform_generator {
   using bits = bits_of<T>;
 
  public:
-  uniform_generator(const interval<T>& values, random_words words)
+  uniform_generator(const value_range<T>& values, random_words words)
       : masked_(words, values),
         values_(values),
         words_(words),
@@ -110,15 +110,15 @@ class uniform_generator {
       offset = static_cast<bits>(((fraction >> 32U) * count + carry) >> 32U);
     } else {
       const bits count = values_.span + 1;
-      const bits upper = lane<bits>(words_, 2 * index);
-      const bits carry = multiply_high(lane<bits>(words_, 2 * index + 1), count);
+      const bits upper = random_lane<bits>(words_, 2 * index);
+      const bits carry = multiply_high(random_lane<bits>(words_, 2 * index + 1), count);
       offset = multiply_high(upper, count) + (upper * count + carry < carry ? 1U : 0U);
     }
     return values_.encode(static_cast<bits>(values_.first + offset));
   }
 
   masked_generator<T, random_words> masked_;
-  interval<T> values_;
+  value_range<T> values_;
   random_words words_;
   bool mask_suffices_;
 };
@@ -137,7 +137,8 @@ struct sparse_words {
 
 template <scalar_element T>
 auto bind_spec(const uniform& spec, std::uint64_t /*size*/, std::uint64_t seed) {
-  return uniform_generator<T>(make_interval<T>(spec.min, spec.max), {derive_seed(seed, "uniform")});
+  return uniform_generator<T>(make_value_range<T>(spec.min, spec.max),
+                              {derive_seed(seed, "uniform")});
 }
 
 template <scalar_element T>
@@ -146,7 +147,7 @@ auto bind_spec(const bit_entropy& spec, std::uint64_t /*size*/, std::uint64_t se
   for (std::uint32_t terms = 0; terms < entropy_by_terms.size(); ++terms) {
     if (std::abs(spec.per_bit - entropy_by_terms[terms]) < 0.001) {
       return masked_generator<T, sparse_words>({{derive_seed(seed, "bit_entropy")}, terms},
-                                               make_interval<T>({}, {}));
+                                               make_value_range<T>({}, {}));
     }
   }
   throw usage_error("bit_entropy must be 1, 0.811, 0.544, 0.337, 0.201 or 0, not " +

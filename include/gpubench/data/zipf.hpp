@@ -97,7 +97,7 @@ class zipf_generator {
   std::uint64_t exponent_;  ///< In fixed point.
   random_words words_;
   std::uint32_t octaves_;
-  encoder<T> encode_;
+  element_encoder<T> encode_;
 };
 
 template <scalar_element T>

@@ -35,10 +35,10 @@ struct bound {
 
 /// The values `encode(first)` to `encode(first + span)`.
 template <scalar_element T>
-struct interval {
+struct value_range {
   bits_of<T> first;
   bits_of<T> span;
-  encoder<T> encode;
+  element_encoder<T> encode;
 };
 
 [[noreturn]] inline void refuse_bounds(double min, double max, const std::string& why) {
@@ -47,7 +47,7 @@ struct interval {
 
 /// [min, max]; by default every value of the type.
 template <integer_element T>
-interval<T> make_interval(bound min, bound max) {
+value_range<T> make_value_range(bound min, bound max) {
   constexpr uint128 highest = largest_whole<T>();
   constexpr bool has_sign = static_cast<T>(-1) < T{1} && !std::is_same_v<T, bool>;
   constexpr int128 lowest = has_sign ? -static_cast<int128>(highest) - 1 : 0;
@@ -65,12 +65,12 @@ interval<T> make_interval(bound min, bound max) {
   // Starting from zero covers the whole type as well, and needs no addition.
   const auto span = static_cast<bits_of<T>>(max.bits - min.bits);
   const bool everything = span == static_cast<bits_of<T>>(-1);
-  return {static_cast<bits_of<T>>(everything ? 0 : min.bits), span, encoder<T>()};
+  return {static_cast<bits_of<T>>(everything ? 0 : min.bits), span, element_encoder<T>()};
 }
 
 /// [min, max), by default [0, 1), in the finest even steps that the type holds exactly throughout.
 template <real_element T>
-interval<T> make_interval(bound min_bound, bound max_bound) {
+value_range<T> make_value_range(bound min_bound, bound max_bound) {
   const double min = min_bound.given ? min_bound.real : 0;
   const double max = max_bound.given ? max_bound.real : 1;
   constexpr real_format format = format_of<T>;
@@ -90,7 +90,8 @@ interval<T> make_interval(bound min_bound, bound max_bound) {
   const auto last =
       min == max ? first : static_cast<std::int64_t>(std::ceil(std::ldexp(max, -step))) - 1;
   if (last < first) refuse_bounds(min, max, "the range is too narrow for the element type");
-  return {static_cast<bits_of<T>>(first), static_cast<bits_of<T>>(last - first), encoder<T>(step)};
+  return {static_cast<bits_of<T>>(first), static_cast<bits_of<T>>(last - first),
+          element_encoder<T>(step)};
 }
 
 }  // namespace gpubench::detail
