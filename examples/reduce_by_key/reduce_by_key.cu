@@ -1,0 +1,38 @@
+// Registers CUB's reduction by key, and declares the space that `gpubench tune` searches.
+#include <cstdint>
+#include <type_traits>
+
+#include <gpubench/gpubench.cuh>
+
+#include "axes.cuh"
+#include "benchmark.cuh"
+#include "kernels.cuh"
+
+// %RANGE% TUNE_ITEMS ipt 7:24:1
+// %RANGE% TUNE_THREADS tpb 128:1024:32
+// %RANGE% TUNE_TRANSPOSE trp 0:1:1
+// %RANGE% TUNE_LOAD ld 0:1:1
+// %RANGE% TUNE_MAGIC_NS ns 0:2048:4
+// %RANGE% TUNE_DELAY_CONSTRUCTOR_ID dcid 0:7:1
+// %RANGE% TUNE_L2_WRITE_LATENCY_NS l2w 0:1200:5
+
+namespace gb = gpubench;
+
+#if defined(TUNE_BASE) && !TUNE_BASE
+template <class Op>
+using subject = rbk::cub_reduction<
+    Op, rbk::policy<TUNE_ITEMS, TUNE_THREADS, TUNE_TRANSPOSE, TUNE_LOAD, TUNE_MAGIC_NS,
+                    TUNE_DELAY_CONSTRUCTOR_ID, TUNE_L2_WRITE_LATENCY_NS>>;
+#else
+template <class Op>
+using subject = rbk::cub_reduction<Op>;
+#endif
+
+template <class Key, class Value, class Offset, class Op>
+void reduce_by_key(gb::state& s, gb::type<Key>, gb::type<Value>, gb::type<Offset>, gb::type<Op>,
+                   std::type_identity_t<Offset> n, std::int64_t max_length) {
+  rbk::measure<Key, Value>(s, n, max_length, subject<Op>{});
+}
+GPUBENCH(reduce_by_key, gb::types<TUNE_KeyT>("KeyT{ct}"), gb::types<TUNE_ValueT>("ValueT{ct}"),
+         gb::types<TUNE_OffsetT>("OffsetT{ct}"), gb::types<TUNE_Op>("Op{ct}"),
+         gb::pow2("Elements{io}", 16, 28, 4), gb::pow2("MaxSegSize", {1, 4, 8}));
