@@ -144,7 +144,9 @@ TEST_CASE("Every key occurs exactly as often as asked") {
   for (const int times : {1, 2, 3, 64}) {
     for (const int distinct : {1, 2, 3, 17, 256, 257, 1000}) {
       std::vector<int> expected;
-      for (int i = 0; i < times * distinct; ++i) expected.push_back(i / times + 1);
+      for (int key = 1; key <= distinct; ++key) {
+        expected.insert(expected.end(), static_cast<std::size_t>(times), key);
+      }
       for (const bool shuffled : {false, true}) {
         const gb::multiplicity spec{times, shuffled};
         CHECK(sorted(gb::generate_host<int>(times * distinct, spec, 2)) == expected);

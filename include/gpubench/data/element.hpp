@@ -12,8 +12,8 @@
 #include <gpubench/data/arithmetic.hpp>
 
 // Declared only, so that a file pays for CUDA's headers of these types only if it uses them.
-struct __half;         // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+struct __half;         // NOLINT(*-reserved-identifier, *-identifier-naming)
+struct __nv_bfloat16;  // NOLINT(*-reserved-identifier, *-identifier-naming)
 
 namespace gpubench {
 

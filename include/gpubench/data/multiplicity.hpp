@@ -77,7 +77,7 @@ class cycle_generator {
   }
 
   [[nodiscard]] GPUBENCH_HOST_DEVICE T key(std::uint64_t remainder) const {
-    return encode_(static_cast<bits>(remainder + 1));
+    return encode_(static_cast<bits>(static_cast<bits>(remainder) + 1U));
   }
 
   permutation order_;
@@ -98,7 +98,8 @@ struct probe_generator {
 
   GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
     const bool match = lottery.contains(index) && lottery(index) < matches;
-    return encode(static_cast<bits_of<T>>(present(index) + (match ? 0 : distinct)));
+    const std::uint64_t key = present(index) + (match ? 0 : distinct);
+    return encode(static_cast<bits_of<T>>(key));
   }
 };
 
@@ -125,7 +126,7 @@ auto bind_spec(const probe_keys& spec, std::uint64_t size, std::uint64_t seed) {
     throw usage_error("probe_keys needs at least 1 distinct key, not " +
                       std::to_string(spec.distinct));
   }
-  if (!(spec.match_rate >= 0 && spec.match_rate <= 1)) {
+  if (std::isnan(spec.match_rate) || spec.match_rate < 0 || spec.match_rate > 1) {
     throw usage_error("probe_keys needs a match rate from 0 to 1, not " +
                       exact_text(spec.match_rate));
   }

@@ -18,9 +18,9 @@ class permutation {
   permutation(std::uint64_t size, std::uint64_t seed)
       : last_(larger<std::uint64_t>(size, 1) - 1),
         column_bits_(static_cast<std::uint32_t>(std::bit_width(last_ | 1U) + 1) / 2),
-        rows_(static_cast<std::uint32_t>(last_ >> column_bits_) + 1),
-        keys_{random_bits(seed, 0), random_bits(seed, 1), random_bits(seed, 2),
-              random_bits(seed, 3)} {}
+        rows_(static_cast<std::uint32_t>(last_ >> column_bits_) + 1) {
+    for (std::uint64_t i = 0; i < 4; ++i) keys_[i] = random_bits(seed, i);
+  }
 
   /// `Index` may be 32 bits wide when the size is at most 2^32, with the same result.
   template <class Index>
@@ -72,7 +72,7 @@ class permutation {
   std::uint64_t last_;
   std::uint32_t column_bits_;
   std::uint32_t rows_;
-  std::uint64_t keys_[4];
+  std::uint64_t keys_[4]{};
 };
 
 }  // namespace gpubench::detail
