@@ -1,0 +1,225 @@
+#include <filesystem>
+
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/report/file.hpp>
+
+#include "support/paths.hpp"
+#include "tools/run_tool.hpp"
+
+using namespace gpubench;
+using namespace gpubench::testing;
+using Catch::Matchers::ContainsSubstring;
+using detail::read_file;
+using detail::tools::load_report;
+namespace fs = std::filesystem;
+
+namespace {
+
+void check_refused(const std::vector<std::string>& args, const std::string& cause) {
+  const finished_process done = run_tool(args);
+  CHECK(done.status == exit_status::bad_usage);
+  CHECK_THAT(done.err, ContainsSubstring(cause));
+}
+
+std::string script(const scratch_folder& folder, const std::string& name, const std::string& body) {
+  const std::string path = folder.write(name, "#!/bin/sh\n" + body + "\n");
+  fs::permissions(path, fs::perms::owner_all);
+  return path;
+}
+
+/// Of a plan with four GPU cases, which have two rows each, and a host case.
+report shard(std::size_t index, std::size_t count, int gpus = 1) {
+  report run = report_of({});
+  run.context.shard_index = index;
+  run.context.shard_count = count;
+  run.context.plan = {
+      {{"gpu", false, {{"N", {.first = 0, .step = 1, .count = 4}}}}, {"cpu", true}}};
+  for (int gpu = 1; gpu < gpus; ++gpu)
+    run.context.devices.push_back({.index = gpu, .name = gpu_name});
+  for (std::size_t i = index; i < 5; i += count) {
+    const auto planned = run.context.plan.at(i);
+    const bool host = planned.source->host;
+    for (int copy = 0; copy < (host ? 1 : 2 * gpus); ++copy) {
+      result& row = run.results.emplace_back(timed_row(planned.source->benchmark, planned.axes, 1));
+      row.case_index = i;
+      row.device = host ? "host" : gpu_name;
+      row.device_index = host ? std::nullopt : std::optional(copy / 2);
+    }
+  }
+  return run;
+}
+
+finished_process merge(const scratch_folder& folder, const std::vector<report>& shards) {
+  std::vector<std::string> args{"merge", "-o", folder / "all.json"};
+  for (const auto& run : shards) {
+    args.push_back(save(folder, std::to_string(args.size() - 3) + ".json", run));
+  }
+  return run_tool(args);
+}
+
+}  // namespace
+
+TEST_CASE("compare exits 4 on a regression and 0 on an improvement") {
+  const scratch_folder folder;
+  const auto base = save(folder, "base.json", three_rows());
+  const auto slow = save(folder, "slow.json", three_rows(1.1));
+  const finished_process done = run_tool({"compare", base, slow});
+  CHECK(done.status == exit_status::gate_tripped);
+  CHECK_THAT(done.out,
+             ContainsSubstring("2^22  4.000 ms  4.400 ms  +10.0%  [+8.4%, +11.6%]  slower") &&
+                 ContainsSubstring("1 slower, 2 same"));
+  CHECK(run_tool({"compare", slow, base}).status == 0);
+  CHECK(run_tool({"compare", base, base}).status == 0);
+  CHECK(run_tool({"compare", base, slow, "--threshold", "15"}).status == 0);
+  CHECK(run_program(gpubench_command(), {"compare", base, slow}).status == 4);
+}
+
+TEST_CASE("--fail-on chooses what trips the gate") {
+  const scratch_folder folder;
+  const auto base = save(folder, "base.json", three_rows());
+  const auto status = [&](const report& next, const char* fail_on) {
+    return run_tool({"compare", "--fail-on", fail_on, base, save(folder, "new.json", next)}).status;
+  };
+  report next = three_rows(1.012);
+  CHECK(status(next, "slower,missing") == 0);
+  CHECK(status(next, "undecided") == 4);
+  next.results[2].status = result_status::skipped;
+  CHECK(status(next, "slower") == 0);
+  CHECK(status(next, "slower,missing") == 4);
+  next.results[2].status = result_status::failed;
+  CHECK(status(next, "slower") == 4);
+  CHECK(status(next, "none") == 0);
+  next.results.pop_back();
+  CHECK(status(next, "slower") == 0);
+  CHECK(status(next, "missing") == 4);
+  CHECK(status(report_of({timed_row("other", {}, 1)}), "slower") == exit_status::bad_usage);
+}
+
+TEST_CASE("the pull-request comment leads with what changed, as text, and fits") {
+  const scratch_folder folder;
+  report base = three_rows();
+  report next = three_rows(1.1);
+  for (int i = 0; i < 600; ++i) {
+    base.results.push_back(timed_row("<b>|" + std::string(400, '&'), {at("N", i)}, 1e-3));
+    if (i % 2 == 0) next.results.push_back(base.results.back());
+  }
+  const finished_process done =
+      run_tool({"compare", save(folder, "a.json", base), save(folder, "b.json", next), "--md", "-",
+                "--json", folder / "changes.json"});
+  CHECK(done.out.starts_with("### gpubench gate tripped: 1 slower, 300 missing"));
+  CHECK(done.out.find("| copy N=2^22 | 4.000 ms | 4.400 ms | +10.0% |") <
+        done.out.find("&lt;b&gt;\\|"));
+  CHECK_THAT(done.out, ContainsSubstring("<details>") && ContainsSubstring("more rows") &&
+                           !ContainsSubstring("<b>"));
+  CHECK(done.out.size() < 65'536);
+}
+
+TEST_CASE("bad usage and bad files get their cause and exit 2") {
+  const scratch_folder folder;
+  const auto good = save(folder, "good.json", three_rows());
+  const auto cut = folder.write("cut.json", read_file(good).substr(0, 900));
+  check_refused({}, "a subcommand is needed");
+  check_refused({"comprae"}, "did you mean 'compare'");
+  check_refused({"compare", good, good, "--treshold", "1"}, "--threshold");
+  check_refused({"compare", good, good, "--threshold", "-1"}, "--threshold");
+  check_refused({"compare", good, good, "--threshold", "nan"}, "--threshold");
+  check_refused({"compare", good, good, "--fail-on", "slowr"}, "did you mean 'slower'");
+  check_refused({"compare", good, good, "--allow", "cahce"}, "did you mean 'cache'");
+  check_refused({"compare", good, good, "--md", "-", "--json", "-"}, "two outputs");
+  check_refused({"compare", good}, "NEW");
+  check_refused({"ab", "a", "b", "--rounds", "1"}, "--rounds");
+  check_refused({"ab", "a", "b", "--", "--json", "x"}, "cannot pass on --json");
+  check_refused({"export", good, "--format", "nvbnech", "-o", "-"}, "did you mean 'nvbench'");
+  check_refused({"export", good, "--format", "csv", "-o", "/dev/full"}, "No space left");
+  check_refused({"report", good, "-o", folder / "no/page.html"}, "No such file");
+  check_refused({"report", good, "-o", good}, "also an input");
+  check_refused({"compare", good, cut}, "cut.json: the file is truncated");
+  check_refused({"report", good, cut, "-o", folder / "out"}, "cut.json: the file is truncated");
+  check_refused({"merge", cut, "-o", folder / "out"}, "cut.json: the file is truncated");
+  CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 2);
+  CHECK(load_report(good) == three_rows());
+}
+
+TEST_CASE("ab passes flags untouched, and gates on what the programs measure") {
+  const scratch_folder folder;
+  const auto base = script(folder, "base", R"(printf '%s\n' "$@" > "$0.args"; cat "$0.json")");
+  const auto next = script(folder, "new build", R"(echo noise >&2; cat "$0.json"; exit 1)");
+  save(folder, "base.json", three_rows());
+  save(folder, "new build.json", three_rows(1.05));
+  const finished_process done =
+      run_tool({"ab", base, next, "--", "-a", "N=[1, 2]; $(x)", "--md", "x"});
+  CHECK(done.status == exit_status::gate_tripped);
+  CHECK_THAT(done.out, ContainsSubstring("1 slower, 2 same"));
+  CHECK(read_file(base + ".args") == "--json\n-\n--quiet\n-a\nN=[1, 2]; $(x)\n--md\nx\n");
+  CHECK(run_tool({"ab", base, base}).status == 0);
+}
+
+TEST_CASE("ab says which program gave no results, and why") {
+  const scratch_folder folder;
+  const auto check = [&](const std::string& body, int status, const char* cause) {
+    const auto broken = script(folder, "broken", body);
+    const finished_process done = run_tool({"ab", broken, broken});
+    CHECK(done.status == status);
+    CHECK_THAT(done.err, ContainsSubstring(broken) && ContainsSubstring(cause));
+  };
+  check("echo unknown axis >&2; exit 2", exit_status::bad_usage, "unknown axis");
+  check("echo no GPU >&2; exit 3", exit_status::no_gpu, "no GPU");
+  check("kill -9 $$", exit_status::case_failed, "signal 9");
+  check("echo hello", exit_status::bad_usage, "wrote no results");
+  check_refused({"ab", folder / "absent", folder / "absent"}, "No such file");
+}
+
+TEST_CASE("merged shards are the whole run, in its order") {
+  const scratch_folder folder;
+  for (const int gpus : {1, 2}) {
+    const finished_process done =
+        merge(folder, {shard(2, 3, gpus), shard(0, 3, gpus), shard(1, 3, gpus)});
+    CHECK(done.status == 0);
+    CHECK(done.err.empty());
+    CHECK(load_report(folder / "all.json") == shard(0, 1, gpus));
+  }
+}
+
+TEST_CASE("merge names missing cases, and a later merge can add them") {
+  const scratch_folder folder;
+  finished_process done = merge(folder, {shard(0, 3), shard(2, 3)});
+  CHECK(done.status == exit_status::case_failed);
+  CHECK(done.err == "gpubench: 2 cases missing:\n  gpu N=1\n  cpu\n");
+  const report part = load_report(folder / "all.json");
+  CHECK_FALSE(part.context.complete);
+  CHECK(merge(folder, {part, shard(1, 3)}).status == 0);
+  CHECK(load_report(folder / "all.json") == shard(0, 1));
+
+  report cut_short = shard(1, 2, 2);
+  cut_short.results.resize(cut_short.results.size() - 2);
+  done = merge(folder, {shard(0, 2, 2), cut_short});
+  CHECK(done.err == "gpubench: 1 case missing:\n  gpu N=3 (on 1 of 2 × Test GPU)\n");
+}
+
+TEST_CASE("merge names doubled cases, and keeps the copy that did not fail") {
+  const scratch_folder folder;
+  report first = shard(0, 1);
+  first.results[3].status = result_status::failed;
+  const finished_process done = merge(folder, {first, shard(1, 5)});
+  CHECK(done.status == exit_status::case_failed);
+  CHECK_THAT(done.err,
+             ContainsSubstring("1 case doubled:\n  gpu N=1 (kept from " + folder / "1.json"));
+  CHECK(load_report(folder / "all.json") == shard(0, 1));
+}
+
+TEST_CASE("merge refuses files of different runs") {
+  const scratch_folder folder;
+  const auto check = [&](void (*spoil)(report&), const char* cause) {
+    report other = shard(1, 2);
+    spoil(other);
+    const finished_process done = merge(folder, {shard(0, 2), other});
+    CHECK(done.status == exit_status::bad_usage);
+    CHECK_THAT(done.err, ContainsSubstring("1.json") && ContainsSubstring(cause));
+    CHECK_FALSE(fs::exists(folder / "all.json"));
+  };
+  check([](report& run) { run.context.seed = 7; }, "seeds are 0 and 7");
+  check([](report& run) { run.context.settings = {{"cache", "warm"}}; }, "cache=warm");
+  check([](report& run) { run.context.plan.sweeps.pop_back(); }, "plans");
+  check([](report& run) { run.results[0].case_index = 5; }, "plan does not hold gpu N=1");
+}

@@ -1,0 +1,174 @@
+// What the command writes for other programs, read by those programs where they are installed.
+#include <cstdlib>
+#include <filesystem>
+
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <nlohmann/json.hpp>
+
+#include <gpubench/report/file.hpp>
+
+#include "support/paths.hpp"
+#include "tools/run_tool.hpp"
+
+using namespace gpubench;
+using namespace gpubench::testing;
+using Catch::Matchers::ContainsSubstring;
+using nlohmann::json;
+
+namespace {
+
+report mixed_rows(double factor) {
+  report run = three_rows(factor);
+  run.results.push_back(untimed_row("copy", {at("N", 1 << 30)}, result_status::failed, "wrong"));
+  run.results.push_back(timed_row("hash", {{"T", "I32"}, {"Load", 0.5}}, 1e-3));
+  run.results.back().name = "cpu";
+  run.results.back().device = host_device_name;
+  run.results.back().device_index.reset();
+  return run;
+}
+
+std::string exported(const scratch_folder& folder, const std::string& format, double factor) {
+  const std::string path = folder / (format + std::to_string(factor) + ".json");
+  REQUIRE(run_tool({"export", save(folder, "in.json", mixed_rows(factor)), "--format", format, "-o",
+                    path})
+              .status == 0);
+  return path;
+}
+
+std::string line_with(const std::string& text, const std::string& part) {
+  const std::size_t found = text.find(part);
+  CAPTURE(text, part);
+  REQUIRE(found != std::string::npos);
+  return text.substr(found, text.find('\n', found) - found);
+}
+
+/// Opens the report of `runs` in Chromium, and returns what `scenario` of page_driver.js saw.
+json drive_page(const std::vector<report>& runs, const std::string& scenario) {
+  const scratch_folder folder;
+  std::vector<std::string> args{"report", "-o", "-"};
+  for (const auto& run : runs)
+    args.push_back(save(folder, std::to_string(args.size()) + ".json", run));
+  const finished_process page = run_tool(args);
+  REQUIRE(page.status == 0);
+  const std::string driver = detail::read_file(source_dir() / "tests/tools/page_driver.js");
+  const std::string path =
+      folder.write("page.html", page.out + "<script>" + driver + "play(" + scenario + ")</script>");
+  const std::string dom =
+      run_or_skip({"chromium", "--headless", "--no-sandbox", "--disable-gpu",
+                   "--disable-background-networking", "--user-data-dir=" + folder / "profile",
+                   "--dump-dom", "file://" + path})
+          .out;
+  const std::string mark = "<script id=\"seen\" type=\"application/json\">";
+  const std::string seen = line_with(dom, mark).substr(mark.size());
+  const json found = json::parse(seen.substr(0, seen.find("</script>")));
+  CHECK(found["errors"] == json::array());
+  return found;
+}
+
+}  // namespace
+
+TEST_CASE("compare's JSON lists every row") {
+  const scratch_folder folder;
+  const json file = json::parse(run_tool({"compare", save(folder, "a.json", three_rows()),
+                                          save(folder, "b.json", mixed_rows(1.25)), "--json", "-"})
+                                    .out);
+  CHECK(file["gate_tripped"] == true);
+  REQUIRE(file["changes"].size() == 5);
+  CHECK(file["changes"][2]["axes"]["N"] == 1 << 22);
+  CHECK(file["changes"][2]["verdict"] == "slower");
+  CHECK(std::abs(file["changes"][2]["change"].get<double>() - 0.25) < 1e-9);
+  CHECK(file["changes"][3]["verdict"] == "newly failed");
+  CHECK(file["changes"][3]["change"].is_null());
+}
+
+TEST_CASE("the NVBench export holds states, with values as strings") {
+  const scratch_folder folder;
+  const json file = json::parse(detail::read_file(exported(folder, "nvbench", 1)));
+  CHECK(file["devices"].dump() == R"([{"id":0,"name":"Test GPU"},{"id":1,"name":"host"}])");
+  const json& states = file["benchmarks"][0]["states"];
+  CHECK(states[0]["name"] == "Device=0 N=2^20");
+  CHECK(states[0]["summaries"][3]["tag"] == "nv/cold/time/gpu/median");
+  CHECK(states[0]["summaries"][3]["data"][0]["value"] == "0.001");
+  CHECK(states[3]["is_skipped"] == true);
+  CHECK(file["benchmarks"][1]["name"] == "hash/cpu");
+  CHECK(file["benchmarks"][1]["axes"][1]["type"] == "float64");
+}
+
+TEST_CASE("the Google Benchmark export has a repetition for each sample of each measured row") {
+  const scratch_folder folder;
+  const json rows = json::parse(detail::read_file(exported(folder, "gbench", 1)))["benchmarks"];
+  REQUIRE(rows.size() == 4 * (13 + 3));
+  CHECK(rows[12]["name"] == "copy/N:1048576");
+  CHECK(rows[14]["name"] == "copy/N:1048576_median");
+  CHECK(rows[14]["real_time"] == 1e6);
+  CHECK(rows[14]["bandwidth"] == 2e12);
+}
+
+TEST_CASE("NVBench's scripts find a slowdown in the export") {
+  const scratch_folder folder;
+  for (const char* script : {"nvbench-compare-robust", "nvbench-compare-legacy"}) {
+    const finished_process done = run_or_skip(
+        {script, "--no-color", exported(folder, "nvbench", 1), exported(folder, "nvbench", 1.25)});
+    CHECK(done.err.empty());
+    CHECK_THAT(line_with(done.out, "2^22"), ContainsSubstring("SLOW"));
+    CHECK_THAT(line_with(done.out, "2^21"), !ContainsSubstring("SLOW"));
+  }
+}
+
+TEST_CASE("Google Benchmark's script finds a slowdown in the export") {
+  const char* const elsewhere = std::getenv("GOOGLE_BENCHMARK_COMPARE");
+  const std::string script = elsewhere != nullptr ? elsewhere : "/usr/share/benchmark/compare.py";
+  if (!std::filesystem::exists(script) ||
+      run_or_skip({"python3", "-c", "import scipy"}).status != 0) {
+    SKIP("needs " << script << " and scipy");
+  }
+  const scratch_folder folder;
+  const finished_process done =
+      run_or_skip({"python3", script, "--no-color", "benchmarks", exported(folder, "gbench", 1),
+                   exported(folder, "gbench", 1.25)});
+  CHECK(done.status == 0);
+  CHECK_THAT(line_with(done.out, "copy/N:4194304_median"), ContainsSubstring("+0.2500"));
+  CHECK_THAT(line_with(done.out, "copy/N:4194304_pvalue"), ContainsSubstring(" 0.0000 "));
+}
+
+TEST_CASE("the page draws its charts, sorts and filters") {
+  report run = mixed_rows(1);
+  run.results[0].kernels = {{"void ns::count<int>()", 1, 2e-4}, {"scatter", 4, 7e-4}};
+  run.results[1].warnings = {{"drift", "times rose"}};
+  run.results[4].metrics = {{"bytes_per_second", 1e9, "B/s"}, ratio("ratio", 5, 2)};
+  for (int i = 0; i < 300; ++i) run.results.push_back(timed_row("many", {at("I", i)}, 1e-6));
+  const json seen = drive_page({run}, "oneFile");
+  CHECK(seen["warnings"] == json{"failedwrong (copy N=2^30)", "drifttimes rose (copy N=2^21)"});
+  CHECK(seen["peak"] == json{"peak 3.000 TB/s"});
+  CHECK(seen["points"] == 3);
+  CHECK(seen["ratios"] == json{"hash/cpu T=I32 Load=0.5\n2.500× at 1.000 GB/s"});
+  CHECK(seen["details"] == json{"Distribution", "Samples over time", "Kernels", "Test GPU"});
+  CHECK(seen["kernels"] == json{"count 200.0 µs, 20%", "scatter 700.0 µs, 70%, 4 launches"});
+  CHECK(seen["drawn"] == json{200, 305});
+  CHECK(seen["filtered"] == json{"N=2^20", "N=2^21", "N=2^22", "N=2^30"});
+  CHECK(seen["slowestFirst"] == json{"N=2^22", "N=2^21", "N=2^20", "N=2^30"});
+  CHECK(seen["exact"] == json{"I=1"});
+  CHECK(seen["excluded"] == json{"T=I32 Load=0.5"});
+  CHECK(seen["warned"] == json{"N=2^21"});
+  CHECK(seen["revealed"] == json{"N=2^22"});
+}
+
+TEST_CASE("the page shows changes between two files, and names stay text") {
+  report base = three_rows();
+  for (const auto& name : hostile_names) {
+    result& row = base.results.emplace_back(timed_row(name, {{name, name}}, 1e-3));
+    row.metrics = {{name, 1, name}};
+    row.kernels = {{name, 1, 1e-4}};
+    row.warnings = {{name, name}};
+  }
+  base.context.command_line = hostile_names;
+  report next = base;
+  next.results[2] = three_rows(1.1).results[2];
+  const json seen = drive_page({base, next}, "twoFiles");
+  CHECK(seen["firstChange"] ==
+        json{"copy N=2^22", "4.000 ms", "4.400 ms", "+10.0%", "[+8.0%, +12.0%]", "", "slower"});
+  for (std::size_t i = 0; i < hostile_names.size(); ++i)
+    CHECK(seen["names"][3 + i] == hostile_names[i]);
+  CHECK(seen["title"] == "bench: gpubench report");
+  CHECK(seen["injected"] == 0);
+}

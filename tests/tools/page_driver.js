@@ -1,0 +1,72 @@
+// Uses a report as a person would, and leaves what it saw in the page for formats_test.cpp.
+const every = selector => [...document.querySelectorAll(selector)];
+const textsOf = selector => every(selector).map(node => node.textContent);
+const press = node => node.dispatchEvent(new MouseEvent('click', {bubbles: true}));
+const axesShown = () => textsOf('#rows .row td:nth-child(2)');
+const sortBy = title => press(every('#rows th button').find(node => node.textContent === title));
+
+function type(text) {
+  every('#filter')[0].value = text;
+  every('#filter')[0].dispatchEvent(new Event('input'));
+  return axesShown();
+}
+
+function tryEveryMenu() {
+  for (const menu of every('select')) {
+    for (let i = menu.length - 1; i >= 0; i--) {
+      menu.selectedIndex = i;
+      menu.dispatchEvent(new Event('change'));
+      if (/NaN|undefined|Infinity/.test(every('main')[0].innerHTML)) throw Error(`bad ${menu.value}`);
+    }
+  }
+}
+
+function oneFile(seen) {
+  seen.warnings = textsOf('#warnings li');
+  seen.peak = textsOf('.sweep text').filter(text => text.startsWith('peak'));
+  seen.points = every('.sweep:first-child circle').length;
+  seen.ratios = textsOf('.ratio circle');
+  seen.details = textsOf('.detail h3');
+  seen.kernels = textsOf('.kernel');
+  seen.drawn = [axesShown().length];
+  press(every('#rows .more')[0]);
+  seen.drawn.push(axesShown().length);
+  seen.filtered = type('COPY');
+  sortBy('Time');
+  sortBy('Time');
+  seen.slowestFirst = axesShown();
+  press(every('.sweep circle')[2]);
+  seen.revealed = textsOf('#rows .open td:nth-child(2)');
+  tryEveryMenu();
+  seen.exact = type('I=1');
+  seen.excluded = type('-many -copy');
+  tryEveryMenu();
+  type('no such row');
+  press(every('#warnings li button')[1]);
+  seen.warned = axesShown();
+}
+
+function twoFiles(seen) {
+  seen.firstChange = textsOf('#changes .row:first-child td');
+  seen.names = textsOf('#rows .row td:first-child');
+  every('.more').forEach(press);
+  seen.injected = 0;
+  for (const row of every('#rows .row')) {
+    press(row);
+    seen.injected += every('img, a, header script, main script').length;
+  }
+  seen.title = document.title;
+}
+
+function play(scenario) {
+  const seen = {errors: []};
+  window.addEventListener('error', event => seen.errors.push(event.message));
+  try {
+    scenario(seen);
+  } catch (error) {
+    seen.errors.push(error.stack);
+  }
+  const note = Object.assign(document.createElement('script'), {id: 'seen', type: 'application/json'});
+  note.textContent = JSON.stringify(seen).replaceAll('<', '\\u003c');
+  document.body.append(note);
+}

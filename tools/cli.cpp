@@ -1,0 +1,140 @@
+// The command line. CLI11 is slow to compile, so no other file of the command includes it.
+#include <algorithm>
+#include <exception>
+#include <ostream>
+#include <utility>
+
+#include <CLI/CLI.hpp>
+
+#include <gpubench/app/flags.hpp>
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/spelling.hpp>
+#include <gpubench/core/version.hpp>
+
+#include "commands.hpp"
+
+namespace gpubench::detail::tools {
+namespace {
+
+void add_list(CLI::App& app, const char* flag, std::vector<std::string>& into, const char* help) {
+  app.add_option(flag, into, help)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
+}
+
+void add_output(CLI::App& app, std::string& path) {
+  app.add_option("-o,--output", path, "Where to write, or - for standard output")
+      ->type_name("FILE")
+      ->required();
+}
+
+void add_gate_flags(CLI::App& app, gate_options& gate) {
+  app.add_option("--threshold", gate.rules.threshold_percent,
+                 "The smallest change in time that matters (default 2)")
+      ->type_name("PCT");
+  add_list(app, "--fail-on", gate.fail_on,
+           "What exits 4, besides newly failed rows: slower (default), missing, undecided; or "
+           "none");
+  add_list(app, "--allow", gate.rules.allow,
+           "Compare rows that differ in any of these: cache, clock, device");
+  app.add_option("--md", gate.markdown_path, "Write a pull-request comment")->type_name("FILE");
+  app.add_option("--json", gate.json_path, "Write the changes as JSON")->type_name("FILE");
+}
+
+/// Each subcommand's flags, and the options that they fill.
+class command_line {
+ public:
+  command_line() {
+    app_.set_version_flag("--version", "gpubench " + std::string(version));
+    app_.require_subcommand(0, 1);
+    declare_compare();
+    declare_ab();
+    declare_report();
+    declare_export();
+    declare_merge();
+  }
+
+  int run(std::vector<std::string> args, const terminal& io) {
+    const std::string name = args.empty() ? "" : args[0];
+    // What follows "--" belongs to another program.
+    if (const auto dashes = std::ranges::find(args, "--"); name == "ab" && dashes != args.end()) {
+      ab_.program_flags.assign(dashes + 1, args.end());
+      args.erase(dashes, args.end());
+    }
+    if (!parse_flags(app_, std::move(args))) return exit_status::success;
+    if (name == "compare") return run_compare(compare_, io);
+    if (name == "ab") return run_ab(ab_, io);
+    if (name == "report") return run_report(report_, io);
+    if (name == "export") return run_export(export_, io);
+    if (name == "merge") return run_merge(merge_, io);
+    throw usage_error("a subcommand is needed: " + join(names_, ", "));
+  }
+
+ private:
+  CLI::App& subcommand(const std::string& name, const std::string& help) {
+    names_.push_back(name);
+    return *app_.add_subcommand(name, help);
+  }
+
+  void declare_compare() {
+    CLI::App& app = subcommand("compare", "Compare two result files; exit 4 on a regression");
+    app.add_option("BASE", compare_.base_path, "The earlier result file")->required();
+    app.add_option("NEW", compare_.new_path, "The later result file")->required();
+    add_gate_flags(app, compare_.gate);
+    app.add_option_function<double>(
+           "--spread", [this](double percent) { compare_.gate.rules.spread_percent = percent; },
+           "The standard deviation of a time between processes, if you have measured it")
+        ->type_name("PCT");
+  }
+
+  void declare_ab() {
+    CLI::App& app = subcommand("ab", "Run two builds in turn until every row is decided");
+    app.add_option("BASE", ab_.base_program, "The earlier benchmark program")->required();
+    app.add_option("NEW", ab_.new_program, "The later benchmark program")->required();
+    app.add_option("--rounds", ab_.most_rounds, "The most runs of each program (default 20)")
+        ->type_name("N");
+    add_gate_flags(app, ab_.gate);
+    app.footer("Flags after -- go to both programs.");
+  }
+
+  void declare_report() {
+    CLI::App& app = subcommand("report", "Write one HTML page of charts and tables");
+    app.add_option("RESULT", report_.paths, "Result files; two are also compared")->required();
+    add_output(app, report_.output_path);
+  }
+
+  void declare_export() {
+    CLI::App& app = subcommand("export", "Write a result file in another format");
+    app.add_option("RESULT", export_.path, "A result file")->required();
+    app.add_option("--format", export_.format, "nvbench, gbench, csv or md")->required();
+    add_output(app, export_.output_path);
+  }
+
+  void declare_merge() {
+    CLI::App& app = subcommand("merge", "Join shards; exit 1 if cases are missing or doubled");
+    app.add_option("RESULT", merge_.paths, "The shards' result files")->required();
+    add_output(app, merge_.output_path);
+  }
+
+  CLI::App app_{"Works with gpubench's benchmark programs and result files.", "gpubench"};
+  std::vector<std::string> names_;
+  compare_options compare_;
+  ab_options ab_;
+  report_options report_;
+  export_options export_;
+  merge_options merge_;
+};
+
+}  // namespace
+
+int run_command(std::vector<std::string> args, const terminal& io) {
+  try {
+    return command_line().run(std::move(args), io);
+  } catch (const usage_error& fault) {
+    print_error(fault.what(), io);
+    return exit_status::bad_usage;
+  } catch (const std::exception& fault) {
+    print_error(fault.what(), io);
+    return exit_status::case_failed;
+  }
+}
+
+}  // namespace gpubench::detail::tools

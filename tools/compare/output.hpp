@@ -1,0 +1,190 @@
+// A list of changes for the console, for a pull request, and for scripts.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include <gpubench/report/codec.hpp>
+#include <gpubench/report/console.hpp>
+#include <gpubench/report/markdown.hpp>
+
+#include "compare/changes.hpp"
+#include "compare/matching.hpp"
+
+namespace gpubench::detail::tools {
+
+/// "1 slower, 11 same"
+inline std::string tally(const change_list& changes) {
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < outcome_names.size(); ++i) {
+    const std::size_t count = changes.count(static_cast<outcome>(i));
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, outcome_names[i]));
+  }
+  return parts.empty() ? "No rows" : join(parts, ", ");
+}
+
+inline std::vector<std::string> footnotes(const change_list& changes) {
+  std::vector<std::string> lines = changes.notes;
+  lines.push_back(fmt::format(
+      "Changes are in time, and matter from {}%. The intervals hold together at 95%, from {}.",
+      changes.threshold_percent,
+      changes.rounds > 1 ? fmt::format("{} processes of each build", changes.rounds)
+                         : "one process of each build"));
+  if (changes.count(outcome::undecided) > 0) {
+    lines.emplace_back(changes.rounds > 1
+                           ? "To settle undecided rows, raise --rounds or --threshold."
+                           : "To settle undecided rows, run the two programs under gpubench ab.");
+  }
+  return lines;
+}
+
+/// The row whose name and axes describe a change: the base's, where another stands in for it.
+inline const result& subject_of(const row_change& change) {
+  return change.before != nullptr && !is_timed(change.after) ? *change.before : change.row();
+}
+
+inline void add_change_values(table& out, const std::vector<const row_change*>& changes) {
+  const auto state = [](const result* row) {
+    if (row == nullptr) return std::string();
+    return is_timed(row) ? format_seconds(row->time.median) : std::string(name_of(row->status));
+  };
+  column_set values(changes.size());
+  note_list notes;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const auto& [before, after, kind, time] = *changes[i];
+    const bool known = time && std::isfinite(time->change);
+    const bool bounded = known && std::isfinite(time->high);
+    std::string marks;
+    if (after != nullptr) {
+      const std::string ending = std::string(name_of(after->status)) + ": " + after->reason;
+      if (!is_timed(after)) marks = notes.add(ending, ending);
+      for (const auto& [code, text] : after->warnings) marks += notes.add(code, code + ": " + text);
+    }
+    values.cell("Base", i) = time ? format_seconds(time->base_seconds) : state(before);
+    values.cell("New", i) = time ? format_seconds(time->new_seconds) : state(after);
+    values.cell("Change", i) = known ? fmt::format("{:+.1f}%", 100 * time->change) : "";
+    values.cell("Interval", i) =
+        bounded ? fmt::format("[{:+.1f}%, {:+.1f}%]", 100 * time->low, 100 * time->high) : "";
+    values.cell("Verdict", i, alignment::left) = outcome_name(kind);
+    values.cell("Clock", i, alignment::left) =
+        !time ? "" : (time->timer ? name_of(*time->timer) : "mixed");
+    values.cell("Notes", i, alignment::left) = marks;
+  }
+  values.move_to(out.values);
+  std::erase_if(out.values, is_blank);
+  out.notes = notes.texts();
+}
+
+inline std::string changes_console(const change_list& changes, std::size_t columns) {
+  name_index index;
+  std::vector<std::vector<const row_change*>> groups;
+  for (const auto& change : changes.rows) {
+    const std::size_t place = index(change.row().benchmark + '\0' + device_caption(change.row()));
+    if (place == groups.size()) groups.emplace_back();
+    groups[place].push_back(&change);
+  }
+  std::vector<table> tables;
+  for (const auto& group : groups) {
+    table& out = tables.emplace_back(table{.caption = device_caption(group.front()->row())});
+    row_list rows;
+    for (const row_change* change : group) rows.push_back(&subject_of(*change));
+    add_keys(out, rows);
+    add_change_values(out, group);
+  }
+  std::string text = console_tables(tables, columns) + '\n';
+  for (const auto& line : footnotes(changes)) text += wrap(printable(line), columns);
+  return text + wrap(tally(changes), columns);
+}
+
+/// The most pressing outcomes first, and within each the largest changes.
+inline std::vector<const row_change*> by_urgency(const change_list& changes) {
+  std::vector<const row_change*> order;
+  order.reserve(changes.rows.size());
+  for (const auto& change : changes.rows) order.push_back(&change);
+  std::ranges::stable_sort(order, {}, [](const row_change* change) {
+    const double size = change->time ? std::abs(std::log1p(change->time->change)) : 0;
+    return std::pair(change->kind, std::isnan(size) ? 0 : -size);
+  });
+  return order;
+}
+
+/// As many of the first `changes` as fit in `most_bytes`.
+inline std::string markdown_rows(std::vector<const row_change*> changes, bool name_devices,
+                                 std::size_t most_bytes) {
+  const std::size_t total = changes.size();
+  for (std::size_t shown = std::min<std::size_t>(total, 200);; shown /= 2) {
+    changes.resize(shown);
+    table out{.keys = {{.header = "Row", .align = alignment::left}}};
+    for (const row_change* change : changes) {
+      const std::string where = name_devices ? ", " + device_caption(change->row()).substr(3) : "";
+      out.keys[0].cells.push_back(cut(row_label(subject_of(*change)), 300) + where);
+    }
+    add_change_values(out, changes);
+    for (auto& note : out.notes) note = cut(note, 500);
+    const std::string text = markdown_table(out);
+    if (text.size() > most_bytes) continue;
+    return shown == total ? text : text + "\nAnd " + counted(total - shown, "more row") + ".\n";
+  }
+}
+
+/// What changed in plain sight and the rest folded away, within GitHub's 65,536 characters.
+inline std::string changes_markdown(const change_list& changes, bool tripped) {
+  std::vector<const row_change*> notable;
+  std::vector<const row_change*> rest;
+  name_index devices;
+  for (const row_change* change : by_urgency(changes)) {
+    const bool changed = change->kind <= outcome::faster || change->kind == outcome::added;
+    (changed ? notable : rest).push_back(change);
+    devices(device_caption(change->row()));
+  }
+  const bool several = devices.names().size() > 1;
+  std::string text =
+      fmt::format("### gpubench{}: {}\n", tripped ? " gate tripped" : "", tally(changes));
+  if (devices.names().size() == 1) text += "\n" + markdown_text(devices.names()[0]) + ".\n";
+  if (!notable.empty()) text += "\n" + markdown_rows(notable, several, 35'000);
+  if (!rest.empty()) {
+    text += "\n<details><summary>" + counted(rest.size(), "row") +
+            " with no change found</summary>\n\n" + markdown_rows(rest, several, 20'000) +
+            "\n</details>\n";
+  }
+  return text + "\n" + markdown_text(cut(join(footnotes(changes), " "), 2000)) + "\n";
+}
+
+inline std::string changes_json(const change_list& changes, bool tripped) {
+  std::string text = dump_line({{"gate_tripped", tripped},
+                                {"threshold_percent", changes.threshold_percent},
+                                {"rounds", changes.rounds},
+                                {"notes", changes.notes}});
+  text.back() = ',';
+  text += "\n\"changes\":[";
+  for (const auto& change : changes.rows) {
+    const result& row = subject_of(change);
+    const auto& time = change.time;
+    const auto figure = [&](double time_change::* field) {
+      return time ? json((*time).*field) : json();
+    };
+    text += &change == changes.rows.data() ? "\n" : ",\n";
+    text += dump_line({{"benchmark", row.benchmark},
+                       {"name", row.name},
+                       {"axes", encode(row.axes)},
+                       {"device", change.row().device},
+                       {"device_index", encode(change.row().device_index)},
+                       {"verdict", std::string(outcome_name(change.kind))},
+                       {"reason", change.row().reason},
+                       {"timer", time ? encode(time->timer) : json()},
+                       {"base_seconds", figure(&time_change::base_seconds)},
+                       {"new_seconds", figure(&time_change::new_seconds)},
+                       {"change", figure(&time_change::change)},
+                       {"low", figure(&time_change::low)},
+                       {"high", figure(&time_change::high)}});
+  }
+  return text + "\n]}\n";
+}
+
+}  // namespace gpubench::detail::tools

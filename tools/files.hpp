@@ -1,0 +1,34 @@
+// The command's inputs and outputs.
+#pragma once
+
+#include <cstddef>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gpubench/core/report.hpp>
+
+namespace gpubench::detail::tools {
+
+struct terminal {
+  std::ostream& out;
+  std::ostream& err;
+  std::size_t columns = 100;
+  bool interactive = false;  ///< `err` can show a progress line.
+};
+
+// These wrap report/json.hpp, which is slow to compile, so that the command compiles it once.
+report load_report(const std::string& path);
+report parse_report(std::string_view text);
+std::string report_text(const report& run);
+
+/// Refuses, before any work, outputs that cannot be written or that would replace an input or each
+/// other. An empty path is an output that was not asked for, and "-" is standard output.
+void check_outputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
+
+void write_output(const std::string& path, std::string_view text, const terminal& io);
+
+void print_error(std::string_view message, const terminal& io);
+
+}  // namespace gpubench::detail::tools

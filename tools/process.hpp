@@ -1,0 +1,23 @@
+// Running another program, without a shell.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpubench::detail::tools {
+
+struct finished_process {
+  int status = -1;  ///< The exit status, or -1 after a signal.
+  int signal = 0;
+  std::string out{};
+  std::string err{};
+
+  /// "exited with status 2" or "was killed by signal 11"
+  [[nodiscard]] std::string ending() const;
+};
+
+/// Runs `command` to its end with no input. A program named without a slash is sought on PATH.
+/// Throws `usage_error` when it cannot be started. Several threads may call this at once.
+finished_process run_process(std::vector<std::string> command);
+
+}  // namespace gpubench::detail::tools
