@@ -32,9 +32,6 @@ foreach(name IN LISTS gpubench_header_dependencies)
           DESTINATION ${data_dir}/third_party/${name}/${headers})
 endforeach()
 
-if(NOT TARGET gpubench_cli OR NOT TARGET gpubench_app) # DEVELOPING
-  return() # DEVELOPING
-endif() # DEVELOPING
 set(binaries gpubench_cli gpubench_app gpubench_main)
 set_target_properties(${binaries} PROPERTIES EXCLUDE_FROM_ALL OFF)
 install(

@@ -52,10 +52,6 @@ set(tools_links gpubench_tools)
 set(tools_runs test_fixtures gpubench_cli)
 set(examples_links gpubench::app)
 set(examples_runs gpubench_examples)
-if(NOT TARGET gpubench_cli) # DEVELOPING
-  add_custom_target(gpubench_cli) # DEVELOPING
-  set(tools_links "") # DEVELOPING
-endif() # DEVELOPING
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
      */*_test.cpp */*_test.cu */programs/*.cpp */programs/*.cu */extra.cmake)

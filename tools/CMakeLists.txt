@@ -2,9 +2,6 @@
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp")
-if(NOT sources OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/main.cpp") # DEVELOPING
-  return() # DEVELOPING
-endif() # DEVELOPING
 
 # `#include "page.css.inc"` yields page.css as a string literal.
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS *.html *.css *.js)
