@@ -134,6 +134,8 @@ class settings_builder {
                entry);
     } else if (key == "axis" || key == "benchmark" || key == "devices" || key == "param") {
       for (const std::string& value : entry.values) add_to_list(entry, value);
+    } else if (key == "param.input") {
+      for (const std::string& file : entry.values) add_param("input", file);
     } else if (entry.values.size() != 1) {
       throw usage_error("expected one value, not a list");
     } else {
@@ -162,8 +164,20 @@ class settings_builder {
       const std::size_t equals = value.find('=');
       if (equals == 0 || equals == std::string::npos)
         throw usage_error("'" + value + "' is not KEY=VALUE");
-      built_.params[value.substr(0, equals)] = value.substr(equals + 1);
+      add_param(value.substr(0, equals), value.substr(equals + 1));
     }
+  }
+
+  /// Each `input` is also a value of any axis named Input, so that rows name their file.
+  void add_param(const std::string& key, const std::string& value) {
+    built_.params[key] = value;
+    if (key != "input") return;
+    std::vector<axis_choice>& axes = built_.chosen.axes;
+    if (first_in_layer("param.input")) {
+      std::erase_if(axes, [](const axis_choice& choice) { return choice.from_param; });
+      axes.push_back({.name = "Input", .from_param = true});
+    }
+    std::ranges::find_if(axes, &axis_choice::from_param)->items.push_back(value);
   }
 
   void add_device(const std::string& text) {

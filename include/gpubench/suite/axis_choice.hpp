@@ -24,8 +24,9 @@ struct axis_choice {
   std::string name{};
   bool exponents = false;
   std::vector<std::string> items{};
-  std::string origin{};    ///< Where it was written, for messages.
-  bool from_file = false;  ///< A file may name axes of benchmarks that the flags left out.
+  std::string origin{};     ///< Where it was written, for messages.
+  bool from_file = false;   ///< A file may name axes of benchmarks that the flags left out.
+  bool from_param = false;  ///< Only for an axis of free text, and there need be none.
 };
 
 inline std::string_view trimmed(std::string_view text) {

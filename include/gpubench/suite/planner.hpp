@@ -110,6 +110,7 @@ inline case_plan make_plan(const std::vector<benchmark>& registered, const selec
     selected.insert(selected.end(), matches.back().begin(), matches.back().end());
   }
   for (const axis_choice& loose : chosen.axes) {
+    if (loose.from_param) continue;
     in_context(loose.origin, [&] { require_known(loose, loose.from_file ? all : selected); });
   }
 

@@ -77,7 +77,10 @@ class sweep_builder {
     for (const declared_axis& declared : source.axes) {
       built_.axes.push_back(declared.described);
       choices_.push_back(nullptr);
+      const bool free_text =
+          !declared.compiled && std::holds_alternative<std::string>(declared.described.values[0]);
       for (const axis_choice& choice : choices) {  // The last one wins.
+        if (choice.from_param && !free_text) continue;
         if (choice.name == declared.described.name) choices_.back() = &choice;
       }
     }
