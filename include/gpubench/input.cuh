@@ -1,0 +1,37 @@
+// Loads the bytes that a value of an Input axis names, into the device's memory.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <gpubench/cuda/buffer.hpp>
+#include <gpubench/cuda/check.hpp>
+#include <gpubench/generate.cuh>
+#include <gpubench/input.hpp>
+
+namespace gpubench {
+
+/// The bytes of `load_input_host`, ready for use on any stream. The host need not hold them all.
+[[nodiscard]] inline buffer<std::uint8_t> load_input(state& s, const std::string& name,
+                                                     std::size_t generated_bytes) {
+  if (const auto spec = detail::generated_input(s, name)) {
+    return generate<std::uint8_t>(generated_bytes, *spec, s.seed());
+  }
+  constexpr std::size_t block_bytes = std::size_t{4} << 20;
+  detail::input_file file(name);
+  buffer<std::uint8_t> bytes(file.size_bytes());
+  std::vector<std::uint8_t> block;
+  for (std::size_t done = 0; done < bytes.size(); done += block.size()) {
+    block.resize(std::min(block_bytes, bytes.size() - done));
+    file.read(block);
+    check(cudaMemcpy(bytes.data() + done, block.data(), block.size(), cudaMemcpyHostToDevice),
+          "loading an input");
+  }
+  check(cudaStreamSynchronize(nullptr), "loading an input");
+  return bytes;
+}
+
+}  // namespace gpubench

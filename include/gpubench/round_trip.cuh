@@ -1,0 +1,90 @@
+// Times a GPU codec both ways, and checks on the device that it gives back what it was given.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <vector>
+
+#include <cuda_runtime.h>
+
+#include <gpubench/codec.hpp>
+#include <gpubench/cuda/buffer.hpp>
+#include <gpubench/cuda/check.hpp>
+#include <gpubench/round_trip.hpp>
+
+namespace gpubench {
+namespace detail {
+
+/// Lowers `*first` to the first index at which the arrays differ.
+template <class T>
+__global__ void find_difference(const T* a, const T* b, std::size_t size,
+                                unsigned long long* first) {
+  const std::size_t threads = std::size_t{gridDim.x} * blockDim.x;
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < size; i += threads) {
+    if (a[i] == b[i]) continue;
+    atomicMin(first, static_cast<unsigned long long>(i));
+    return;
+  }
+}
+
+/// A codec, and the memory that it works in. `host_side` has the same members.
+template <gpu_codec Codec>
+class gpu_side {
+ public:
+  using storage = buffer<std::uint8_t>;
+
+  explicit gpu_side(Codec& subject) : codec_(subject) {}
+
+  void require_free(const state& /*s*/, std::size_t bytes) const { require_device_bytes(bytes); }
+
+  void poison(byte_span memory, std::uint8_t pattern) const {
+    if (memory.empty()) return;
+    check(cudaMemset(memory.data(), pattern, memory.size()), "poisoning an output");
+    check(cudaDeviceSynchronize(), "poisoning an output");
+  }
+
+  /// The size if there is none.
+  [[nodiscard]] std::size_t first_difference(byte_view a, byte_view b) {
+    constexpr unsigned threads = 256;
+    const auto blocks = static_cast<unsigned>(std::min<std::size_t>(a.size() / threads + 1, 4096));
+    const std::vector<unsigned long long> none{a.size()};
+    first_.copy_from(none, nullptr);
+    find_difference<<<blocks, threads>>>(a.data(), b.data(), a.size(), first_.data());
+    check(cudaGetLastError(), "comparing the round trip");
+    return first_.to_host().front();
+  }
+
+  action compressor(byte_view in, byte_span out) {
+    return [this, in, out](stream_t stream) { return codec_.compress(in, out, stream); };
+  }
+  [[nodiscard]] std::size_t compressed_bytes(byte_view out) { return codec_.compressed_bytes(out); }
+
+  /// The size is checked first, so that a wrong one cannot overrun `out`.
+  action decompressor(byte_view in, byte_span out) {
+    require_decompressed_bytes(codec_.configure_decompression(in), out.size());
+    return [this, in, out](stream_t stream) { return codec_.decompress(in, out, stream); };
+  }
+
+  void finish() {
+    check(cudaGetLastError(), "launching the codec");
+    check(cudaDeviceSynchronize(), "running the codec");
+    if constexpr (requires { codec_.check_status(); }) codec_.check_status();
+  }
+
+ private:
+  Codec& codec_;
+  buffer<unsigned long long> first_{1};
+};
+
+}  // namespace detail
+
+/// The same rows as for a host codec, from an input on the device.
+template <gpu_codec Codec, class T>
+round_trip_rows round_trip(state& s, Codec&& subject, const buffer<T>& input) {
+  return detail::time_round_trip<detail::gpu_side<std::remove_reference_t<Codec>>>(
+      s, subject, detail::view_bytes(input.data(), input.size()));
+}
+
+}  // namespace gpubench
