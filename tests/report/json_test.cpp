@@ -54,6 +54,23 @@ TEST_CASE("every field of a report survives JSON") {
         run.context.devices[0]);
 }
 
+TEST_CASE("a format-1 file from a real run on an H100 opens whole") {
+  const auto path = source_dir() / "tests/report/fixtures/format-1.json";
+  const report run = read_report(path);
+  REQUIRE(run.results.size() == 8);
+  CHECK(run.context.devices.at(0).name == "NVIDIA H100 80GB HBM3");
+  CHECK(run.context.plan.size() == 8);
+  CHECK(format_seconds(run.results[5].time.median) == "89.66 µs");
+  CHECK(run.results[7].samples.size() == 1113);
+  CHECK(run.results[7].has_warning("budget"));
+  // Writing it again may add keys, but must change or lose nothing.
+  const json edits = json::diff(json::parse(detail::read_file(path)), json::parse(to_json(run)));
+  for (const json& edit : edits) {
+    CAPTURE(edit.dump());
+    CHECK(edit["op"] == "add");
+  }
+}
+
 TEST_CASE("the result file has the documented shape, and a line for each result") {
   const std::string text = to_json(full_report());
   const json file = json::parse(text);

@@ -41,7 +41,7 @@ std::vector<std::vector<std::string>> parse_csv(const std::string& text) {
   std::vector<std::vector<std::string>> rows{{""}};
   bool quoted = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"' && !(quoted && text[i + 1] == '"')) {
+    if (text[i] == '"' && (!quoted || text[i + 1] != '"')) {
       quoted = !quoted;
     } else if (!quoted && text[i] == ',') {
       rows.back().emplace_back();
@@ -140,6 +140,11 @@ TEST_CASE("contenders are ranked, and a failed one has no time or rank") {
   CHECK_THAT(to_markdown(report_of(rows)), !ContainsSubstring("1.250"));
   CHECK(csv_cell(report_of(rows), 2, "time.median").empty());
   CHECK(csv_cell(report_of(rows), 2, "versus.speedup").empty());
+
+  rows[3].versus = {"default", 1.001, 0.999, 1.002, verdict_kind::same};
+  CHECK_THAT(lines_of(to_console(rows)).at(5),
+             ContainsSubstring("default  10.00 µs  ±0.20%     1"));
+  CHECK_THAT(lines_of(to_console(rows)).at(6), ContainsSubstring("1  1.001× [0.9990, 1.002]"));
 }
 
 TEST_CASE("a warning is noted once, however many rows have it") {

@@ -39,7 +39,7 @@ struct simulated_gpu {
   double within = 0.003;
   int rows = 1;
   int samples = 12;
-  std::mt19937_64 random{1};
+  std::mt19937_64 random{1};  // NOLINT(*-random-generator-seed): the rates must repeat.
 
   report process(double factor = 1) {
     std::normal_distribution<double> normal;

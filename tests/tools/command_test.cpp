@@ -170,6 +170,23 @@ TEST_CASE("ab says which program gave no results, and why") {
   check_refused({"ab", folder / "absent", folder / "absent"}, "No such file");
 }
 
+TEST_CASE("ab and merge work on a real benchmark program") {
+  const scratch_folder folder;
+  const std::string waits = program("waits");
+  const auto slow = script(folder, "slow", "exec '" + waits + "' \"$@\" --param factor=3");
+  const finished_process done = run_tool({"ab", waits, slow, "--", "--samples", "15"});
+  CHECK(done.status == exit_status::gate_tripped);
+  CHECK_THAT(done.out, ContainsSubstring("2 slower") && ContainsSubstring("param.factor"));
+
+  for (const std::string i : {"0", "1"}) {
+    REQUIRE(run_program(waits, {"--shard", i + "/2", "--json", folder / i}).status == 0);
+  }
+  CHECK(run_tool({"merge", folder / "1", folder / "0", "-o", folder / "all"}).status == 0);
+  CHECK(load_report(folder / "all").results.size() == 2);
+  CHECK_THAT(run_tool({"merge", folder / "0", "-o", "-"}).err,
+             ContainsSubstring("wait Micros=100"));
+}
+
 TEST_CASE("merged shards are the whole run, in its order") {
   const scratch_folder folder;
   for (const int gpus : {1, 2}) {

@@ -58,7 +58,7 @@ json drive_page(const std::vector<report>& runs, const std::string& scenario) {
                    "--disable-background-networking", "--user-data-dir=" + folder / "profile",
                    "--dump-dom", "file://" + path})
           .out;
-  const std::string mark = "<script id=\"seen\" type=\"application/json\">";
+  const std::string mark = R"(<script id="seen" type="application/json">)";
   const std::string seen = line_with(dom, mark).substr(mark.size());
   const json found = json::parse(seen.substr(0, seen.find("</script>")));
   CHECK(found["errors"] == json::array());

@@ -99,9 +99,10 @@ function drawHeader() {
   show('title', programs.join(', '));
   show('files', data.files.slice(0, 8).map(file => el('p', {},
     data.files.length > 1 && el('b', {}, `${file.label}: `),
-    [...file.lines, file.hostname, file.started].filter(Boolean).join(' · '),
+    file.lines.join(' · '),
     !file.complete && el('b', {class: 'failed'}, ' · incomplete run'),
-    el('br'), el('code', {}, shorten(file.command, 300)))),
+    el('br'), el('code', {}, shorten(file.command, 300)),
+    el('small', {}, [file.hostname, file.started].map(part => part && ` · ${part}`)))),
     data.files.length > 8 && `and ${counted(data.files.length - 8, 'more file')}`);
   const tile = (name, tone, test) => {
     const count = allRows.filter(test).length;
@@ -170,18 +171,22 @@ function tableColumns(rows) {
   const varies = key => rows.some(row => key(row) !== key(rows[0]));
   const figure = (title, unit, key) => ({title, key, style: 'number', cell: row => quantity(key(row), unit)});
   const common = [...groupBy(rows.flatMap(row => row.metrics), entry => entry.name).values()];
+  const mostMetrics = data.files.length > 1 ? 2 : 4;
   const pointKey = row => (row.pointKey ??= row.axes.map(axis => axis.number ?? axis.label).join(' '));
   return [
     {title: 'Benchmark', key: row => row.title},
     {title: 'Axes', style: 'wide', key: pointKey, cell: row => row.point},
     varies(row => row.where) && {title: 'Device', key: row => row.where},
     varies(row => row.file) && {title: 'File', key: row => row.file.label},
+    rows.some(row => notesOf(row).length > 0) &&
+      {title: 'Notes', style: 'wrapped', key: row => notesOf(row).join(' ') || undefined,
+       cell: row => el('span', {class: row.time ? 'warned' : row.status}, notesOf(row).join(' '))},
     figure('Time', 'ns', row => row.time?.median),
     {title: '95%', style: 'number', key: row => row.margin,
      cell: row => Number.isFinite(row.margin) && `±${row.margin.toFixed(2)}%`},
     {title: 'Spread (±5%)', key: row => row.time && (row.time.q3 - row.time.q1) / row.time.median,
      cell: row => row.time && boxPlot(row.time)},
-    ...common.sort((a, b) => b.length - a.length).slice(0, 4).map(([{name}]) => ({
+    ...common.sort((a, b) => b.length - a.length).slice(0, mostMetrics).map(([{name}]) => ({
       title: name, style: 'number', key: row => metricOf(row, name)?.value,
       cell: row => quantity(metricOf(row, name)?.value, metricOf(row, name)?.unit)})),
     rows.some(row => row.versus) && {title: 'Speed-up', style: 'number', key: row => row.versus?.speedup,
@@ -189,8 +194,6 @@ function tableColumns(rows) {
     allChanges.length > 0 && {title: 'Change', style: 'number', key: row => row.change?.change,
       cell: ({change}) => change?.change !== undefined && el('span', {class: change.verdict}, signedPercent(change.change))},
     {title: 'Clock', key: row => row.time && `${row.timer}, ${row.cache}`},
-    {title: 'Notes', key: row => notesOf(row).join(' ') || undefined,
-     cell: row => el('span', {class: row.time ? 'warned' : row.status}, notesOf(row).join(' '))},
   ].filter(Boolean);
 }
 
@@ -204,7 +207,7 @@ function detail(row, span) {
     `${quantity(mid, unit)} [${quantity(low, unit)}, ${quantity(high, unit)}]`;
   const facts = [
     ['Median', interval(time.median, time.low, time.high, 'ns')],
-    ['Clocks', row.clocks.map(([name, ns]) => `${name} ${quantity(ns, 'ns')}`).join(', ')],
+    ['Clocks', row.clocks.map(([name, ns]) => `${name} ${quantity(ns, 'ns')}`).join('\n')],
     ['Samples', `${time.count}${row.batch > 1 ? ` of ${row.batch} runs` : ''}, ${row.pacing}`],
     ['Stopped by', data.texts[row.stoppedBy]],
     ['Output', row.verified ? 'verified' : 'not verified'],

@@ -27,7 +27,7 @@ inline std::string markdown_text(std::string_view raw) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     const bool markup = std::string_view("\\`*[]|~#$@").find(c) != std::string_view::npos;
-    const bool emphasis = c == '_' && !(i > 0 && in_word(i - 1) && in_word(i + 1));
+    const bool emphasis = c == '_' && (i == 0 || !in_word(i - 1) || !in_word(i + 1));
     const bool link = (c == ':' && text[i + 1] == '/') || (c == '.' && out.ends_with("www"));
     if (markup || emphasis || link) out += '\\';
     switch (c) {

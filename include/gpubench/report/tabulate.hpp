@@ -75,7 +75,8 @@ struct placing {
   bool baseline = false;
 };
 
-/// Sorts each comparison's rows, fastest first, within the places that they hold.
+/// Sorts each comparison's rows, fastest first, within the places that they hold. Those that are
+/// the same as the baseline share its rank.
 inline std::vector<placing> rank_contenders(row_list& rows) {
   std::vector<placing> standing(rows.size());
   std::map<std::size_t, std::vector<std::size_t>> places;  // By the baseline's place.
@@ -93,13 +94,15 @@ inline std::vector<placing> rank_contenders(row_list& rows) {
     std::vector<std::pair<double, std::size_t>> order;
     for (const std::size_t i : members) {
       const auto& versus = given[i]->versus;
-      const double speedup = i != base && versus ? versus->speedup : 1;
+      const bool differs = i != base && versus && versus->verdict != verdict_kind::same;
+      const double speedup = differs ? versus->speedup : 1;
       order.emplace_back(std::isnan(speedup) ? 0 : -speedup, i);
     }
     std::ranges::sort(order);
-    for (std::size_t k = 0; k < members.size(); ++k) {
+    for (std::size_t k = 0, rank = 1; k < members.size(); ++k) {
+      if (order[k].first != order[rank - 1].first) rank = k + 1;
       rows[members[k]] = given[order[k].second];
-      standing[members[k]] = {.rank = k + 1, .baseline = order[k].second == base};
+      standing[members[k]] = {.rank = rank, .baseline = order[k].second == base};
     }
   }
   return standing;
