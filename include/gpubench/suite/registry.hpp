@@ -62,6 +62,7 @@ struct registration {
 
 // A lambda carries `f` because a function template cannot be passed as it is. The parentheses
 // keep argument-dependent lookup from finding the library's own `fill` or `generate`.
+// NOLINTBEGIN(performance-unnecessary-value-param)
 #define GPUBENCH_DETAIL_BUILDER(code, f, ...)                             \
   ::gpubench::detail::benchmark_builder(                                  \
       #f, code,                                                           \
@@ -69,6 +70,7 @@ struct registration {
           -> decltype(void((f)(gpubench_state, gpubench_arguments...))) { \
         (f)(gpubench_state, gpubench_arguments...);                       \
       } __VA_OPT__(, ) __VA_ARGS__)
+// NOLINTEND(performance-unnecessary-value-param)
 
 #define GPUBENCH_DETAIL_REGISTER(code, ...)                                            \
   [[maybe_unused]] static const ::gpubench::detail::registration GPUBENCH_DETAIL_NAME( \
