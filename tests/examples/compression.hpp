@@ -1,0 +1,85 @@
+// What the host and the GPU tests of the compression example share.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/report/json.hpp>
+
+#include "support/paths.hpp"
+#include "support/process.hpp"
+
+using Catch::Matchers::ContainsSubstring;
+
+/// Runs the example briefly, and returns its rows.
+inline std::vector<gpubench::result> compression_rows(std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"--samples", "3", "--json", "-"});
+  const auto ran =
+      run_program(example("compression"), flags, source_dir() / "examples/compression");
+  INFO(ran.err);
+  REQUIRE(ran.status == 0);
+  CHECK_THAT(ran.err, !ContainsSubstring("no benchmark read"));
+  return gpubench::from_json(ran.out).results;
+}
+
+inline double metric_of(const gpubench::result& row, const std::string& name) {
+  const gpubench::metric* const found = row.find_metric(name);
+  REQUIRE(found != nullptr);
+  return found->value;
+}
+
+/// Each fault must end its case for the right reason and leave no time, not even for compressing.
+inline void check_broken_codecs(const std::string& benchmark) {
+  const std::map<std::string, std::string> reasons{
+      {"none", ""},
+      {"byte", "changed byte 100002 of 100003"},
+      {"late", "changed byte 100002 of 100003"},
+      {"unwritten", "changed byte"},
+      {"size", "decompressed size is 100002 bytes, not 100003"},
+      {"zero", "compressed size is 0 bytes"},
+      {"short", "changed byte"},
+      {"long", "outside 1 to"},
+      {"greedy", "needed"}};
+  for (const auto& [fault, reason] : reasons) {
+    const scratch_folder folder;
+    const auto ran = run_program(
+        program("broken_codecs"),
+        {"-b", benchmark, "-a", "Fault=" + fault, "--samples", "3", "--json", folder / "out.json"});
+    INFO(fault << "\n" << ran.out << ran.err);
+    const bool sound = fault == "none";
+    CHECK(ran.status == (sound || fault == "greedy" ? 0 : 1));
+    const std::string table = ran.out.substr(0, ran.out.rfind(" measured,"));
+    const bool prints_a_time =
+        table.find(" µs") != std::string::npos || table.find(" ms") != std::string::npos;
+    CHECK(prints_a_time == sound);
+    const auto rows = gpubench::read_report(folder / "out.json").results;
+    REQUIRE(rows.size() == (sound ? 2 : 1));
+    CHECK(rows[0].samples.empty() == !sound);
+    CHECK_THAT(rows[0].reason, ContainsSubstring(reason));
+  }
+}
+
+/// Each file is one case that bears its name, and the smallest files get a result or a reason.
+inline void check_small_files(const std::vector<std::string>& selection) {
+  const scratch_folder folder;
+  const std::vector<std::string> files{folder.write("empty", ""), folder.write("one, [byte]", "x"),
+                                       folder.write("runs", std::string(5'000'000, 'a'))};
+  std::vector<std::string> flags = selection;
+  for (const auto& file : files) flags.insert(flags.end(), {"--param", "input=" + file});
+  const auto rows = compression_rows(flags);
+  REQUIRE(rows.size() == 5);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    CHECK(*rows[i].find_axis("Input") == gpubench::axis_value(files[(i + 1) / 2]));
+    CHECK(rows[i].verified == (i > 0));
+  }
+  CHECK(rows[0].status == gpubench::result_status::skipped);
+  CHECK_THAT(rows[0].reason, ContainsSubstring("the input is empty"));
+  CHECK(metric_of(rows[1], "compressed") == 3 * 8 + 2);
+  CHECK(metric_of(rows[3], "uncompressed") == 5'000'000);
+  CHECK(metric_of(rows[3], "compressed") == (77 + 2) * 8 + 19'532 * 2);  // Chunks, then runs.
+}
