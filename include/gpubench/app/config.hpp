@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include <gpubench/app/setting.hpp>
 #include <gpubench/core/error.hpp>
+#include <gpubench/core/numbers.hpp>
 #include <gpubench/core/spelling.hpp>
 
 namespace gpubench {
@@ -67,6 +69,20 @@ class config_section {
   /// The number or numbers under `key`, as the setting `as`: `numbers_as("runs", "samples")`.
   [[nodiscard]] setting numbers_as(std::string_view key, std::string as) const {
     return {std::move(as), require(key, detail::value_kind::number).values, origin(key)};
+  }
+
+  /// The same for whole numbers from `least` to `most`.
+  [[nodiscard]] setting integers_as(std::string_view key, std::string as, std::int64_t least,
+                                    std::int64_t most) const {
+    setting numbers = numbers_as(key, std::move(as));
+    for (const std::string& text : numbers.values) {
+      const auto value =
+          detail::in_context(numbers.origin, [&] { return detail::parse_integer(text); });
+      if (value >= least && value <= most) continue;
+      reject(key, "must be from " + std::to_string(least) + " to " + std::to_string(most) +
+                      ", not " + text);
+    }
+    return numbers;
   }
 
   /// The same for strings: `strings_as("kernels", "axes.Kernel")`.
