@@ -90,13 +90,28 @@ class uniform_generator {
   }
 
   [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> chunk_at(std::uint64_t index) const {
-    if (mask_suffices_) return masked_.chunk_at(index);
+    uint128 words = mask_suffices_ ? packed(masked_.chunk_at(index)) : packed(scaled_chunk(index));
+    return __builtin_bit_cast(chunk<T>, words);
+  }
+
+ private:
+  /// Makes the two branches meet in whole words. Left alone, nvcc has them meet in single
+  /// elements, and bytes then cost an unpacking and a packing.
+  GPUBENCH_HOST_DEVICE static uint128 packed(const chunk<T>& elements) {
+    auto words = __builtin_bit_cast(uint128, elements);  // As a const, it crashes nvcc 13.0.
+    auto low = static_cast<std::uint64_t>(words);
+    auto high = static_cast<std::uint64_t>(words >> 64U);
+#ifdef __CUDA_ARCH__
+    asm("" : "+l"(low), "+l"(high));
+#endif
+    return (uint128{high} << 64U) | low;
+  }
+
+  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> scaled_chunk(std::uint64_t index) const {
     chunk<T> out{};
     for (std::size_t i = 0; i < out.size; ++i) out.items[i] = scaled(index * out.size + i);
     return out;
   }
-
- private:
   /// Scales a random fraction with at least 32 bits to spare, which makes the bias negligible.
   [[nodiscard]] GPUBENCH_HOST_DEVICE T scaled(std::uint64_t index) const {
     bits offset = 0;
