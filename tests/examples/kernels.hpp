@@ -1,0 +1,52 @@
+// What the tests of the histogram and multimap examples share.
+#pragma once
+
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "app/outcome.hpp"
+
+/// Runs an example briefly, and checks that it ends with `status`.
+inline std::vector<gpubench::result> rows_of(const std::string& name,
+                                             std::vector<std::string> flags, int status = 0) {
+  flags.insert(flags.end(), {"--samples", "2", "--json", "-"});
+  const auto ran = run_program(example(name), flags, source_dir() / "examples" / name);
+  INFO(ran.err);
+  REQUIRE(ran.status == status);
+  return gpubench::from_json(ran.out).results;
+}
+
+inline void check_verified(const std::vector<gpubench::result>& rows, std::size_t count) {
+  CHECK(rows.size() == count);
+  for (const auto& row : rows) {
+    INFO(row.reason);
+    CHECK(row.status == result_status::ok);
+    CHECK(row.verified);
+  }
+}
+
+inline std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+/// Each planted fault must fail its case and get no time, and the subject without one must pass.
+inline void check_broken_kernels_fail(const std::string& benchmark) {
+  const auto rows = run_fixture("broken_kernels", {"-b", benchmark, "--samples", "2"}, 1).results;
+  REQUIRE(rows.size() == 4);
+  check_verified({rows[0]}, 1);
+  for (const auto& row : {rows[1], rows[2], rows[3]}) check_failed(row, "wrong output");
+
+  const auto prints_a_time = [&](const std::string& fault) {
+    const std::string out = run_program(program("broken_kernels"),
+                                        {"-b", benchmark, "-a", "Fault=" + fault, "--samples", "2"})
+                                .out;
+    const std::string table = out.substr(0, out.rfind(" measured,"));
+    return table.find(" µs") != std::string::npos || table.find(" ms") != std::string::npos;
+  };
+  CHECK(prints_a_time("none"));
+  CHECK_FALSE(prints_a_time("lost"));
+}
