@@ -20,25 +20,29 @@ class gate {
     check(cudaHostGetDevicePointer(&on_device_, memory_.get(), 0), "mapping the gate");
   }
 
-  /// Keeps the gate closed while it lives, so that an exception opens it too. The stream must
-  /// have passed the previous hold.
+  /// The stream must have passed every earlier hold.
+  void begin_round() {
+    signals()->opened = 0;
+    signals()->timed_out = 0;
+  }
+
+  /// Keeps the gate closed while it lives, so that an exception opens it too.
   class hold {
    public:
     hold(gate& held, const void* kernel, cudaStream_t stream, double timeout_seconds)
-        : signals_(held.signals()) {
-      signals_->open = 0;
-      signals_->timed_out = 0;
+        : signals_(held.signals()), number_(signals_->opened + 1) {
       auto timeout_ns = static_cast<std::uint64_t>(timeout_seconds * 1e9);
-      std::array<void*, 2> arguments{static_cast<void*>(&held.on_device_), &timeout_ns};
+      std::array<void*, 3> arguments{static_cast<void*>(&held.on_device_), &number_, &timeout_ns};
       check(cudaLaunchKernel(kernel, dim3(1), dim3(1), arguments.data(), 0, stream),
             "launching the gate");
     }
     hold(const hold&) = delete;
     hold& operator=(const hold&) = delete;
-    ~hold() { signals_->open = 1; }
+    ~hold() { signals_->opened = number_; }
 
    private:
     volatile gate_signals* signals_;
+    std::uint32_t number_;
   };
 
   [[nodiscard]] bool timed_out() const { return signals()->timed_out != 0; }

@@ -6,7 +6,7 @@
 namespace gpubench::detail {
 
 struct gate_signals {
-  std::uint32_t open;
+  std::uint32_t opened;  ///< How many of the round's gates are open.
   std::uint32_t timed_out;
   std::uint64_t cycles;  ///< SM cycles in `nanoseconds` of waiting: the SM's true clock.
   std::uint64_t nanoseconds;

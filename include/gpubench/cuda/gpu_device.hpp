@@ -65,6 +65,8 @@ class gpu_device : public device {
   round_facts run(job& work, const round_plan& plan) override {
     const nvtx_range range(range_name(work, plan));
     prepare(work, plan);
+    gate_.begin_round();
+    mark();
     round_facts facts;
     if (plan.pacing == pacing_mode::queued) {
       run_queued(work, plan, facts);
@@ -115,7 +117,8 @@ class gpu_device : public device {
     if (timers_.size() < plan.turns.size()) timers_.resize(plan.turns.size());
     marks_.clear();
     if (work.code.evict != loaded_evict_) {
-      cache_.evict(work.code.evict, stream_);  // Loading a kernel lazily waits for the device.
+      cache_.evict(full_eviction, work.code.evict,
+                   stream_);  // Loading a kernel lazily waits for the device.
       loaded_evict_ = work.code.evict;
     }
     if (plan.timer != timer_kind::graph) return;
@@ -139,12 +142,13 @@ class gpu_device : public device {
   }
 
   void run_queued(job& work, const round_plan& plan, round_facts& facts) {
-    mark();
-    {
+    while (facts.samples.size() < plan.turns.size() && !gate_.timed_out()) {
       const gate::hold closed(gate_, work.code.gate, stream_, plan.gate_timeout_seconds);
-      for (std::size_t i = 0; i < plan.turns.size() && !gate_.timed_out(); ++i) {
+      const std::size_t end =
+          std::min(facts.samples.size() + plan.samples_per_gate, plan.turns.size());
+      for (std::size_t i = facts.samples.size(); i < end && !gate_.timed_out(); ++i) {
         reset(work, plan.turns[i]);
-        if (plan.evict) cache_.evict(work.code.evict, stream_);
+        cache_.evict(plan.evict_multiple, work.code.evict, stream_);
         enqueue_sample(work, plan, facts);
       }
     }
@@ -154,7 +158,7 @@ class gpu_device : public device {
 
   void run_alone(job& work, const round_plan& plan, round_facts& facts) {
     const turn& next = plan.turns[facts.samples.size()];
-    if (marks_.empty()) mark();
+
     reset(work, next);
     if (work.around.reset) synchronize();
     if (work.around.host_reset && next.body != no_body) {
@@ -167,7 +171,7 @@ class gpu_device : public device {
     }
     {
       const gate::hold closed(gate_, work.code.gate, stream_, plan.gate_timeout_seconds);
-      if (plan.evict) cache_.evict(work.code.evict, stream_);
+      cache_.evict(plan.evict_multiple, work.code.evict, stream_);
       enqueue_sample(work, plan, facts);
     }
     synchronize();
@@ -175,7 +179,7 @@ class gpu_device : public device {
   }
 
   void run_ungated(job& work, const round_plan& plan, round_facts& facts) {
-    if (plan.evict) cache_.evict(work.code.evict, stream_);
+    cache_.evict(plan.evict_multiple, work.code.evict, stream_);
     synchronize();
     std::optional<nvtx_range> profiled;
     if (plan.profiled) {

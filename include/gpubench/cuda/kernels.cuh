@@ -24,16 +24,17 @@ __device__ inline std::uint64_t next_tick() {
   return now;
 }
 
-/// Holds its stream until the host opens the gate, or for `timeout_ns` at most.
+/// Holds its stream until the host opens gate `number`, or for `timeout_ns` at most.
 template <bool Debug>
-__global__ void gate_kernel(volatile gate_signals* signals, std::uint64_t timeout_ns) {
+__global__ void gate_kernel(volatile gate_signals* signals, std::uint32_t number,
+                            std::uint64_t timeout_ns) {
   constexpr std::uint64_t shortest_ns = 8000;  // Long enough to read the clock to 0.5%.
   const std::uint64_t start = next_tick();
   const long long first_cycle = clock64();
   for (;;) {
     // Read before the flag, so that a gate opened in time is never reported as timed out.
     const std::uint64_t waited = global_nanoseconds() - start;
-    if (signals->open != 0 && waited >= shortest_ns) break;
+    if (signals->opened >= number && waited >= shortest_ns) break;
     if (waited > timeout_ns) {
       signals->timed_out = 1;
       break;

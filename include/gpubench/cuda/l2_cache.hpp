@@ -9,25 +9,27 @@
 #include <gpubench/cuda/buffer.hpp>
 #include <gpubench/cuda/check.hpp>
 #include <gpubench/cuda/handle.hpp>
+#include <gpubench/measure/round.hpp>
 
 namespace gpubench::detail {
 
 class l2_cache {
  public:
-  // Reading 1 x L2 evicts clean lines, but lines that a reset wrote can take 3 x.
   l2_cache()
       : size_bytes_(static_cast<std::size_t>(device_attribute(cudaDevAttrL2CacheSize))),
         blocks_(8 * static_cast<unsigned>(device_attribute(cudaDevAttrMultiProcessorCount))),
         can_persist_(device_attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0),
-        words_(3 * size_bytes_ / sizeof(uint4)) {
+        words_(words_in(full_eviction)) {
     check(cudaMemset(words_.data(), 0, words_.size_bytes()), "clearing the eviction buffer");
   }
 
   [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
 
-  void evict(const void* kernel, cudaStream_t stream) {
+  /// Reads `multiple` times the cache's size, if that is not 0.
+  void evict(double multiple, const void* kernel, cudaStream_t stream) {
+    if (multiple <= 0) return;
     uint4* words = words_.data();
-    std::size_t count = words_.size();
+    std::size_t count = words_in(multiple);
     std::array<void*, 2> arguments{static_cast<void*>(&words), &count};
     check(cudaLaunchKernel(kernel, dim3(blocks_), dim3(256), arguments.data(), 0, stream),
           "evicting L2");
@@ -47,6 +49,10 @@ class l2_cache {
   }
 
  private:
+  [[nodiscard]] std::size_t words_in(double multiple) const {
+    return static_cast<std::size_t>(multiple * static_cast<double>(size_bytes_)) / sizeof(uint4);
+  }
+
   [[nodiscard]] std::size_t set_aside_bytes() const {
     std::size_t bytes = 0;
     if (can_persist_) check(cudaDeviceGetLimit(&bytes, cudaLimitPersistingL2CacheSize));

@@ -41,8 +41,7 @@ inline diagnosis drift(std::span<const double> samples, double least_seconds) {
 inline diagnosis two_clusters(std::span<const double> samples, double least_seconds) {
   const std::size_t n = samples.size();
   if (n < 16) return std::nullopt;
-  std::vector<double> sorted(samples.begin(), samples.end());
-  std::sort(sorted.begin(), sorted.end());
+  const std::vector<double> sorted = sorted_copy(samples);
   const std::size_t smallest_cluster = std::max<std::size_t>(n * 15 / 100, 4);
   const std::size_t strays = n / 25;  // That may lie in the gap.
   std::size_t split = smallest_cluster;
@@ -51,7 +50,7 @@ inline diagnosis two_clusters(std::span<const double> samples, double least_seco
     if (gap_at(i) > gap_at(split)) split = i;
   }
   const double spread = sorted_quantile(sorted, 0.9) - sorted_quantile(sorted, 0.1);
-  if (gap_at(split) <= std::max({0.6 * spread, 0.03 * sorted[n / 2], least_seconds})) {
+  if (gap_at(split) <= std::max(0.6 * spread, least_seconds)) {
     return std::nullopt;
   }
   const std::span<const double> all(sorted);
@@ -74,7 +73,9 @@ inline diagnosis stopped_by_budget(const measurement& m) {
 inline diagnosis throttled(const gpu_condition& now, double rested_hz) {
   const double hz = now.sm_clock_hz.value_or(rested_hz);
   const bool slowed = hz < 0.95 * rested_hz;
-  if (!slowed && now.throttle_reasons.empty()) return std::nullopt;
+  // NVML goes on naming a reason for a while after the clock is back.
+  const bool held_back = !now.throttle_reasons.empty() && (rested_hz == 0 || hz < 0.98 * rested_hz);
+  if (!slowed && !held_back) return std::nullopt;
   std::string message = slowed ? "the SM clock fell from " + format_rate(rested_hz, "Hz") + " to " +
                                      format_rate(hz, "Hz")
                                : "the GPU is holding its clock back";

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <string_view>
 
@@ -10,6 +11,8 @@
 #include <gpubench/stats/summary.hpp>
 
 namespace gpubench {
+
+// Where `more` is a template, that is to spare benchmark files its statistics until they use it.
 
 /// Stops when the median's 95% interval is within `percent` of it, or within one timer tick.
 struct precise {
@@ -19,7 +22,8 @@ struct precise {
   static constexpr std::string_view name = "precise";
   static constexpr double default_budget_seconds = 1;
 
-  [[nodiscard]] std::size_t more(const progress& so_far) const {
+  template <std::same_as<progress> Progress = progress>
+  [[nodiscard]] std::size_t more(const Progress& so_far) const {
     const std::size_t count = so_far.samples.size();
     const std::size_t least = std::max(min_samples, detail::min_interval_samples);
     if (count < least) return least - count;
@@ -33,7 +37,7 @@ struct precise {
     if (width <= allowed) return 0;
 
     // The width falls with the root of the count, but a few samples estimate it badly.
-    const double growth = std::clamp(width * width / (allowed * allowed) - 1, 0.25, 1.0);
+    const double growth = std::clamp(width * width / (allowed * allowed) - 1, 0.2, 0.6);
     return static_cast<std::size_t>(std::ceil(growth * static_cast<double>(count)));
   }
 };
@@ -46,7 +50,8 @@ struct noise {
   static constexpr std::string_view name = "noise";
   static constexpr double default_budget_seconds = 15;
 
-  [[nodiscard]] std::size_t more(const progress& so_far) const {
+  template <std::same_as<progress> Progress = progress>
+  [[nodiscard]] std::size_t more(const Progress& so_far) const {
     const std::size_t count = so_far.samples.size();
     const std::size_t least = std::max<std::size_t>(min_samples, 2);
     if (count < least) return least - count;
@@ -92,7 +97,8 @@ struct steady {
   static constexpr std::string_view name = "steady";
   static constexpr double default_budget_seconds = 1;
 
-  [[nodiscard]] std::size_t more(const progress& so_far) const {
+  template <std::same_as<progress> Progress = progress>
+  [[nodiscard]] std::size_t more(const Progress& so_far) const {
     const std::size_t count = so_far.samples.size();
     const std::size_t size = std::max<std::size_t>(window, 1);
     if (count < 2 * size) return 2 * size - count;

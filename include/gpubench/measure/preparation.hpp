@@ -99,7 +99,7 @@ void run_untimed(device& target, round_runner& rounds, const job& work, round_pl
     if (pending == 0) return;
     const std::size_t size = rounds.sizer().size(pending, limit_seconds - elapsed);
     round_plan plan = rounds.plan(rounds.turns(position, size), like.timer, like.purpose);
-    plan.evict = false;
+    plan.evict_multiple = 0;
     plan.batch = like.batch;
     if (like.pacing == pacing_mode::ungated) plan.pacing = pacing_mode::ungated;
     for (const taken_sample& sample : rounds.run(plan)) {

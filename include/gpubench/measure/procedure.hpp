@@ -134,7 +134,7 @@ class procedure {
     for (std::size_t body = 0; body < work_.bodies.size(); ++body) {
       device_.run(work_, {.turns = {{.body = body}},
                           .timer = timer_kind::host,
-                          .evict = on_gpu_ && how_.cache == cache_mode::cold,
+                          .evict_multiple = rounds_.evict_multiple(),
                           .purpose = "profile",
                           .profiled = true});
     }
@@ -190,7 +190,10 @@ class procedure {
                                      ? 8 * tick_seconds
                                      : 2e-6 / static_cast<double>(m.batch);
     diagnosis shape = drift(m.samples, least_seconds);
-    if (!shape) shape = two_clusters(m.samples, least_seconds);
+    // Close clusters, such as DRAM refresh makes, matter only if they kept the median from
+    // settling.
+    const double least_gap_seconds = (m.stopped_by == "budget" ? 0.02 : 0.1) * m.time.median;
+    if (!shape) shape = two_clusters(m.samples, std::max(least_seconds, least_gap_seconds));
     for (const diagnosis& found : {shape, stopped_by_budget(m)}) {
       if (found) m.warnings.push_back(*found);
     }

@@ -18,6 +18,9 @@ namespace gpubench::detail {
 /// In place of a body's index: time nothing, which shows what an empty event pair reads.
 inline constexpr std::size_t no_body = std::numeric_limits<std::size_t>::max();
 
+/// Enough to evict even the lines that a reset has just written.
+inline constexpr double full_eviction = 3;
+
 /// One sample to take. A batch runs on the copies that follow `copy`.
 struct turn {
   std::size_t body = 0;
@@ -28,8 +31,11 @@ struct round_plan {
   std::vector<turn> turns{};
   timer_kind timer = timer_kind::event;  ///< `trace` reads the events too.
   pacing_mode pacing = pacing_mode::ungated;
-  bool evict = false;
+  double evict_multiple = 0;  ///< How many times the size of L2 to read before each sample.
   std::size_t batch = 1;
+  /// Queued samples come in groups, each behind a gate, so that one runs while the next is
+  /// enqueued.
+  std::size_t samples_per_gate = 1;
   double gate_timeout_seconds = 0;
   std::string_view purpose{};  ///< Names the round's NVTX range.
   bool profiled = false;       ///< Tell a profiler to capture the body.

@@ -35,13 +35,17 @@ class round_runner {
   round_runner(device& target, job& work, const options& how, bool on_gpu)
       : device_(target), work_(work), how_(how), on_gpu_(on_gpu) {
     found_.pacing = best_pacing();
-    evict_ = on_gpu && how.cache == cache_mode::cold;
   }
 
   [[nodiscard]] const method& found() const { return found_; }
   [[nodiscard]] const round_sizer& sizer() const { return sizer_; }
   [[nodiscard]] double load_seconds() const { return load_seconds_; }
   [[nodiscard]] double sm_clock_hz() const { return sm_clock_hz_; }
+
+  [[nodiscard]] double evict_multiple() const {
+    if (!on_gpu_ || how_.cache != cache_mode::cold) return 0;
+    return work_.around.reset || work_.around.host_reset ? full_eviction : 2;
+  }
 
   /// A graph replaces the host's part of the body, so what that part forced no longer holds.
   void forget_host_pacing() {
@@ -59,12 +63,14 @@ class round_runner {
   /// A plan under the current method, for `turns`.
   [[nodiscard]] round_plan plan(std::vector<turn> turns, timer_kind clock,
                                 std::string_view purpose) const {
-    const std::size_t gated = found_.pacing == pacing_mode::queued ? turns.size() : 1;
+    const std::size_t gated =
+        found_.pacing == pacing_mode::queued ? std::min(turns.size(), samples_per_gate) : 1;
     return {.turns = std::move(turns),
             .timer = clock,
             .pacing = found_.pacing,
-            .evict = evict_,
+            .evict_multiple = evict_multiple(),
             .batch = how_.batch,
+            .samples_per_gate = gated,
             .gate_timeout_seconds = sizer_.gate_timeout_seconds(gated),
             .purpose = purpose};
   }
@@ -110,6 +116,8 @@ class round_runner {
   }
 
  private:
+  static constexpr std::size_t samples_per_gate = 8;
+
   [[nodiscard]] pacing_mode best_pacing() const {
     if (!on_gpu_ || how_.timer == timer_kind::host) return pacing_mode::ungated;
     return work_.around.host_reset ? pacing_mode::stepped : pacing_mode::queued;
@@ -143,7 +151,7 @@ class round_runner {
   job& work_;
   const options& how_;
   bool on_gpu_;
-  bool evict_;
+
   method found_;
   round_sizer sizer_;
   std::size_t copy_ = 1;  // Verification has just used copy 0.

@@ -43,7 +43,7 @@ class sampler {
     do {
       begin_method();
       clock_ = choose_clock();
-      sample(clock_, [] { return false; });
+      sample(clock_, max_samples, [] { return false; });
     } while (method_changed());
     if (count(clock_) == 0) throw error("the stopping policy asks for no samples");
   }
@@ -84,21 +84,22 @@ class sampler {
     return read_both_clocks();
   }
 
-  /// Tracing comes first and at length because it usually wins, and switching it costs time.
+  /// Tracing comes first. For a quick body it goes on at length, as it usually wins and switching
+  /// it costs as much as several samples.
   [[nodiscard]] timer_kind read_both_clocks() {
     const auto only_events_see_all = [&] {
       return method_.host_paced || std::ranges::any_of(series_, &series::records_miss_work);
     };
-    sample(timer_kind::trace, [&] {
+    const bool slow = rounds_.sizer().sample_seconds() > 500e-6;
+    sample(timer_kind::trace, slow ? min_interval_samples : max_samples, [&] {
       const bool enough = count(timer_kind::trace) >= min_interval_samples;
       return elapsed() > budget_seconds_ / 3 ||
-             (enough && (elapsed() > 0.02 || only_events_see_all()));
+             (enough && (slow || elapsed() > 0.02 || only_events_see_all()));
     });
     if (method_changed() || only_events_see_all()) return timer_kind::event;
 
-    const std::size_t few = rounds_.sizer().sample_seconds() < 200e-6 ? 12 : min_interval_samples;
     seed(timer_kind::event);
-    const std::size_t target = std::min(few, count(timer_kind::trace));
+    const std::size_t target = std::min(2 * min_interval_samples, count(timer_kind::trace));
     while (count(timer_kind::event) < target && elapsed() < budget_seconds_ && !method_changed()) {
       take(timer_kind::event, target - count(timer_kind::event));
     }
@@ -113,9 +114,10 @@ class sampler {
     return events_over_trace < 1 ? timer_kind::event : timer_kind::trace;
   }
 
-  /// Until the policy is content, the budget is spent, the method changes, or `pause` says so.
+  /// Until the policy is content, the budget is spent, the method changes, or `pause` says so,
+  /// which it must by `most` samples.
   template <class Pause>
-  void sample(timer_kind clock, const Pause& pause) {
+  void sample(timer_kind clock, std::size_t most, const Pause& pause) {
     seed(clock);
     std::size_t target = 0;
     while (!method_changed()) {
@@ -124,7 +126,7 @@ class sampler {
       content_ = target == have;
       const bool spent = elapsed() >= budget_seconds_ || have >= max_samples;
       if (content_ || (have > 0 && (spent || pause()))) return;
-      take(clock, std::min(target, max_samples) - have);
+      take(clock, std::min(target, most) - have);
     }
   }
 
