@@ -43,7 +43,7 @@ inline std::string join(const std::vector<std::string>& parts, std::string_view 
 inline std::string unknown_name(std::string_view what, std::string_view name,
                                 const std::vector<std::string>& known) {
   constexpr std::size_t most_listed = 20;
-  const std::string message = "unknown " + std::string(what) + " '" + std::string(name) + "'";
+  std::string message = "unknown " + std::string(what) + " '" + std::string(name) + "'";
   const std::string* nearest = nullptr;
   std::size_t least = name.size() / 2 + 1;
   for (const auto& candidate : known) {

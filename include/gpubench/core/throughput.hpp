@@ -1,11 +1,9 @@
 // Throughput and ratio: the metrics that follow from declared work and a time.
 #pragma once
 
-#include <string>
-#include <utility>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
+#include <gpubench/core/ratio.hpp>
 #include <gpubench/core/result.hpp>
 
 namespace gpubench {
@@ -25,12 +23,6 @@ inline std::vector<metric> throughput(const workload& work, double seconds,
   if (peak_bytes_per_second > 0) add("peak_share", 100 * moved_bytes / peak_bytes_per_second, "%");
   add("flops_per_second", work.flops, "FLOP/s");
   return rates;
-}
-
-/// `numerator / denominator` as a metric, such as a compression ratio.
-inline metric ratio(std::string name, double numerator, double denominator) {
-  if (denominator == 0) throw error("the ratio '" + name + "' divides by zero");
-  return {std::move(name), numerator / denominator, "x"};
 }
 
 }  // namespace gpubench

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -20,12 +21,21 @@ inline double sorted_quantile(std::span<const double> sorted, double share) {
   return sorted[below] + (place - static_cast<double>(below)) * (sorted[above] - sorted[below]);
 }
 
-/// 0 for no values.
-inline double median_of(std::span<const double> values) {
-  if (values.empty()) return 0;
-  std::vector<double> sorted(values.begin(), values.end());
+/// What sorts is a template, so that a benchmark file compiles it only if it names a policy.
+template <class Samples>
+concept sample_range = std::convertible_to<const Samples&, std::span<const double>>;
+
+template <sample_range Samples>
+auto sorted_copy(const Samples& samples) {
+  std::vector sorted(samples.begin(), samples.end());
   std::sort(sorted.begin(), sorted.end());
-  return sorted_quantile(sorted, 0.5);
+  return sorted;
+}
+
+/// 0 for no values.
+template <sample_range Samples>
+double median_of(const Samples& values) {
+  return values.empty() ? 0 : sorted_quantile(sorted_copy(values), 0.5);
 }
 
 /// Below this, even the whole range of the samples covers the median less than 95% of the time.
@@ -49,10 +59,10 @@ inline std::size_t interval_margin(std::size_t n) {
 }  // namespace detail
 
 /// All zero for no samples. With fewer than six, the interval is their range.
-inline summary summarize(std::span<const double> samples) {
+template <detail::sample_range Samples = std::span<const double>>
+summary summarize(const Samples& samples) {
   if (samples.empty()) return {};
-  std::vector<double> sorted(samples.begin(), samples.end());
-  std::sort(sorted.begin(), sorted.end());
+  const auto sorted = detail::sorted_copy(samples);
   const std::size_t n = sorted.size();
   double sum = 0;
   for (const double sample : sorted) sum += sample;

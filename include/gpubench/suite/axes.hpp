@@ -5,16 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
-#include <gpubench/core/plan.hpp>
-#include <gpubench/suite/ranges.hpp>
+#include <gpubench/core/units.hpp>
 #include <gpubench/suite/type_name.hpp>
 
 namespace gpubench {
@@ -25,12 +22,33 @@ concept axis_literal = std::is_arithmetic_v<T> || std::convertible_to<const T&, 
 
 namespace detail {
 
-/// An axis as registered. Registration runs before main, where nothing could catch an exception,
-/// so a `problem` waits to be reported with the other usage errors.
-struct declared_axis {
-  axis described{};
-  bool compiled = false;  ///< Only the values that were compiled in can run.
-  std::string problem{};
+/// A value of a `types` axis as the compiler knows it, which `gpubench tune` needs.
+struct compiled_type {
+  std::string_view spelling{};
+  std::size_t bytes = 0;  ///< Zero for an incomplete type.
+};
+
+template <class T>
+constexpr compiled_type describe_type() {
+  if constexpr (requires { sizeof(T); }) {
+    return {spelling<T>(), sizeof(T)};
+  } else {
+    return {spelling<T>()};
+  }
+}
+
+enum class literal_kind { integer, real, text };
+
+/// An axis as written, with its values as `-a` spells them. They are read with the flags, so that
+/// benchmark files compile no more than this, and nothing can throw before main.
+struct written_axis {
+  std::string name{};
+  literal_kind kind = literal_kind::text;
+  std::vector<std::string> items{};
+  bool exponents = false;
+  std::size_t compiled_values = 0;
+  bool zipped = false;
+  std::vector<compiled_type> types{};
 };
 
 /// An axis whose values are held as `Stored`: int64, double or string.
@@ -44,7 +62,7 @@ struct compiled_kind {};
 /// Axes that move together; mostly just one.
 template <class... Kinds>
 struct axis_group {
-  std::vector<declared_axis> axes;
+  written_axis axes[sizeof...(Kinds)];
 };
 
 template <class T>
@@ -60,56 +78,50 @@ using stored_as =
     std::conditional_t<std::is_integral_v<T>, std::int64_t,
                        std::conditional_t<std::is_arithmetic_v<T>, double, std::string>>;
 
+template <class T>
+inline constexpr literal_kind kind_of = std::is_integral_v<T>     ? literal_kind::integer
+                                        : std::is_arithmetic_v<T> ? literal_kind::real
+                                                                  : literal_kind::text;
+
 template <axis_literal T>
-stored_as<T> store(const T& value) {
-  if constexpr (std::is_unsigned_v<T> && sizeof(T) >= sizeof(std::int64_t)) {
-    if (value > static_cast<T>(std::numeric_limits<std::int64_t>::max())) {
-      throw usage_error(std::to_string(value) + " is too large for an axis");
-    }
+std::string literal_text(const T& value) {
+  if constexpr (std::is_integral_v<T>) {
+    return std::to_string(value);
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return exact_text(static_cast<double>(value));
+  } else {
+    return std::string(value);
   }
-  return static_cast<stored_as<T>>(value);
 }
 
-/// Removes the first `tag` from `name`, and says whether there was one.
-inline bool take_tag(std::string& name, std::string_view tag) {
-  const std::size_t place = name.find(tag);
-  if (place != std::string::npos) name.erase(place, tag.size());
-  return place != std::string::npos;
+template <class T, class Range, class Kind = runtime_kind<stored_as<T>>>
+axis_group<Kind> listed_axis(std::string_view name, const Range& items) {
+  axis_group<Kind> group{{{.name = std::string(name), .kind = kind_of<T>}}};
+  for (const auto& item : items) group.axes[0].items.push_back(literal_text(item));
+  return group;
 }
 
-/// An axis without values, from a name that may carry "{ct}" or "{io}".
-inline axis named_axis(std::string_view tagged_name) {
-  axis named{.name = std::string(tagged_name)};
-  named.compile_time = take_tag(named.name, "{ct}");
-  named.weighted = take_tag(named.name, "{io}");
-  return named;
+template <class T, class... Tags>
+auto compiled_axis(std::string_view name, std::initializer_list<T> items) {
+  auto group = listed_axis<T, std::initializer_list<T>, compiled_kind<Tags...>>(name, items);
+  group.axes[0].compiled_values = sizeof...(Tags);
+  return group;
 }
 
-template <class Kind, std::invocable Make>
-axis_group<Kind> declare(std::string_view name, bool compiled, const Make& make_values) {
-  declared_axis declared{.described = named_axis(name), .compiled = compiled};
-  try {
-    declared.described.values = make_values();
-  } catch (const usage_error& problem) {
-    declared.problem = problem.what();
-  }
-  return {{std::move(declared)}};
-}
-
-template <class Range>
-value_list list_of(const Range& items) {
-  value_list list;
-  for (const typename Range::value_type& item : items) list.listed.emplace_back(store(item));
-  return list;
+template <class Group>
+Group as_exponents(Group group) {
+  group.axes[0].exponents = true;
+  return group;
 }
 
 template <class... Left, class... Right>
 axis_group<Left..., Right...> operator+(axis_group<Left...> left, axis_group<Right...> right) {
-  for (auto& member : right.axes) {
-    member.described.zipped = true;
-    left.axes.push_back(std::move(member));
-  }
-  return {std::move(left.axes)};
+  axis_group<Left..., Right...> both;
+  written_axis* next = both.axes;
+  for (written_axis& member : left.axes) *next++ = std::move(member);
+  right.axes[0].zipped = true;
+  for (written_axis& member : right.axes) *next++ = std::move(member);
+  return both;
 }
 
 }  // namespace detail
@@ -117,65 +129,63 @@ axis_group<Left..., Right...> operator+(axis_group<Left...> left, axis_group<Rig
 /// `values("Bins", sizes)`
 template <axis_literal T>
 auto values(std::string_view name, const std::vector<T>& items) {
-  return detail::declare<detail::runtime_kind<detail::stored_as<T>>>(
-      name, false, [&] { return detail::list_of(items); });
+  return detail::listed_axis<T>(name, items);
 }
 
 /// `values("Bins", {16, 256})`
 template <axis_literal T>
 auto values(std::string_view name, std::initializer_list<T> items) {
-  return values(name, std::vector<T>(items));
+  return detail::listed_axis<T>(name, items);
 }
 
 /// `values("Bins", 16, 256)`
-template <axis_literal First, axis_literal... Rest>
-auto values(std::string_view name, First first, Rest... rest) {
-  using stored = std::common_type_t<detail::stored_as<First>, detail::stored_as<Rest>...>;
-  return detail::declare<detail::runtime_kind<stored>>(name, false, [&] {
-    return detail::value_list{.listed = {static_cast<stored>(detail::store(first)),
-                                         static_cast<stored>(detail::store(rest))...}};
-  });
+template <axis_literal... Ts>
+  requires(sizeof...(Ts) > 0)
+auto values(std::string_view name, Ts... items) {
+  const std::string texts[] = {detail::literal_text(items)...};
+  return detail::listed_axis<std::common_type_t<detail::stored_as<Ts>...>>(name, texts);
 }
 
 /// `first`, `first + step`, ... up to and including `last`. Real if any of the three is.
 template <class First, class Last, class Step = int>
   requires std::is_arithmetic_v<std::common_type_t<First, Last, Step>>
 auto range(std::string_view name, First first, Last last, Step step = 1) {
-  using stored = detail::stored_as<std::common_type_t<First, Last, Step>>;
-  return detail::declare<detail::runtime_kind<stored>>(name, false, [&] {
-    return detail::make_range(static_cast<stored>(detail::store(first)),
-                              static_cast<stored>(detail::store(last)),
-                              static_cast<stored>(detail::store(step)));
-  });
+  std::string text[] = {detail::literal_text(first)};
+  text[0]
+      .append(":")
+      .append(detail::literal_text(last))
+      .append(":")
+      .append(detail::literal_text(step));
+  return detail::listed_axis<std::common_type_t<First, Last, Step>>(name, text);
 }
 
 /// 2^`first`, 2^(`first + step`), ... up to and including 2^`last`.
-inline auto pow2(std::string_view name, std::int64_t first, std::int64_t last,
-                 std::int64_t step = 1) {
-  return detail::declare<detail::runtime_kind<std::int64_t>>(
-      name, false, [&] { return detail::powers_of_two(detail::make_range(first, last, step)); });
+template <std::integral First, std::integral Last, std::integral Step = int>
+auto pow2(std::string_view name, First first, Last last, Step step = 1) {
+  return detail::as_exponents(range(name, first, last, step));
 }
 
 /// `pow2("Length", {1, 4, 8})` is 2, 16 and 256.
-inline auto pow2(std::string_view name, std::initializer_list<int> exponents) {
-  return detail::declare<detail::runtime_kind<std::int64_t>>(
-      name, false, [&] { return detail::powers_of_two(detail::list_of(exponents)); });
+template <std::integral T>
+auto pow2(std::string_view name, std::initializer_list<T> exponents) {
+  return detail::as_exponents(values(name, exponents));
 }
 
 /// Passes `type<T>` for each `T`.
 template <class... Ts>
   requires(sizeof...(Ts) > 0)
 auto types(std::string_view name) {
-  return detail::declare<detail::compiled_kind<type<Ts>...>>(
-      name, true, [] { return detail::value_list{.listed = {std::string(type_name<Ts>)...}}; });
+  auto group = detail::compiled_axis<std::string_view, type<Ts>...>(name, {type_name<Ts>...});
+  group.axes[0].types = {detail::describe_type<Ts>()...};
+  return group;
 }
 
 /// Passes `constant<V>` for each number `V`.
 template <auto... Values>
   requires(sizeof...(Values) > 0 && (std::is_arithmetic_v<decltype(Values)> && ...))
 auto constants(std::string_view name) {
-  return detail::declare<detail::compiled_kind<constant<Values>...>>(
-      name, true, [] { return detail::value_list{.listed = {detail::store(Values)...}}; });
+  using number = std::common_type_t<decltype(Values)...>;
+  return detail::compiled_axis<number, constant<Values>...>(name, {static_cast<number>(Values)...});
 }
 
 /// The same with a label for each, which enumerators need:
@@ -183,13 +193,7 @@ auto constants(std::string_view name) {
 template <auto... Values>
   requires(sizeof...(Values) > 0)
 auto constants(std::string_view name, std::initializer_list<std::string_view> labels) {
-  return detail::declare<detail::compiled_kind<constant<Values>...>>(name, true, [&] {
-    if (labels.size() != sizeof...(Values)) {
-      throw usage_error(std::to_string(sizeof...(Values)) + " constants have " +
-                        std::to_string(labels.size()) + " labels");
-    }
-    return detail::list_of(labels);
-  });
+  return detail::compiled_axis<std::string_view, constant<Values>...>(name, labels);
 }
 
 /// Axes of one length that move together instead of multiplying. Each is still an argument.

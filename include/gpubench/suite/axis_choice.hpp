@@ -14,7 +14,6 @@
 #include <gpubench/core/numbers.hpp>
 #include <gpubench/core/plan.hpp>
 #include <gpubench/core/spelling.hpp>
-#include <gpubench/suite/axes.hpp>
 #include <gpubench/suite/ranges.hpp>
 
 namespace gpubench::detail {
@@ -28,6 +27,21 @@ struct axis_choice {
   bool from_file = false;   ///< A file may name axes of benchmarks that the flags left out.
   bool from_param = false;  ///< Only for an axis of free text, and there need be none.
 };
+
+/// Removes the first `tag` from `name`, and says whether there was one.
+inline bool take_tag(std::string& name, std::string_view tag) {
+  const std::size_t place = name.find(tag);
+  if (place != std::string::npos) name.erase(place, tag.size());
+  return place != std::string::npos;
+}
+
+/// An axis without values, from a name that may carry "{ct}" or "{io}".
+inline axis named_axis(std::string_view tagged_name) {
+  axis named{.name = std::string(tagged_name)};
+  named.compile_time = take_tag(named.name, "{ct}");
+  named.weighted = take_tag(named.name, "{io}");
+  return named;
+}
 
 inline std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t");
@@ -98,7 +112,7 @@ inline value_list chosen_values(const axis_choice& choice, const axis_value& lik
   }
   if (choice.exponents) throw usage_error("[pow2] needs an axis of integers");
   if (std::holds_alternative<double>(like)) return parse_numbers(choice.items, &parse_real);
-  return list_of(choice.items);
+  return {.listed = {choice.items.begin(), choice.items.end()}};
 }
 
 }  // namespace gpubench::detail

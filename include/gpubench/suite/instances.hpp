@@ -1,7 +1,6 @@
 // Instantiates a benchmark function for each combination of its compile-time axes.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +9,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <gpubench/core/result.hpp>
@@ -149,7 +149,8 @@ struct instantiator<F, type_list<Chosen...>> {
 
 template <class F, class... Chosen, class... Kinds, class... Rest>
 struct instantiator<F, type_list<Chosen...>, axis_group<Kinds...>, Rest...> {
-  static constexpr std::size_t choices = std::max({std::size_t{1}, kind_traits<Kinds>::choices...});
+  // Compiled axes of a group are equally long, and the others count 0.
+  static constexpr std::size_t choices = (kind_traits<Kinds>::choices | ...);
   static_assert(((kind_traits<Kinds>::choices == 0 || kind_traits<Kinds>::choices == choices) &&
                  ...),
                 "zipped axes must have the same length");

@@ -1,4 +1,4 @@
-// Inclusive ranges of axis values, shared by registration and the command line.
+// Inclusive ranges of axis values.
 #pragma once
 
 #include <array>

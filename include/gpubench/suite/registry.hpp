@@ -1,16 +1,27 @@
-// Registration: the list of a program's benchmarks.
+// The list of a program's benchmarks.
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/engine.hpp>
-#include <gpubench/core/options.hpp>
-#include <gpubench/suite/axes.hpp>
-#include <gpubench/suite/instances.hpp>
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/plan.hpp>
+#include <gpubench/suite/axis_choice.hpp>
+#include <gpubench/suite/registration.hpp>
 
 namespace gpubench::detail {
+
+struct declared_axis {
+  axis described{};
+  bool compiled = false;  ///< Only the values that were compiled in can run.
+  std::string problem{};  ///< It waits to be reported with the other usage errors.
+  std::vector<compiled_type> types{};
+};
 
 struct benchmark {
   std::string name{};
@@ -22,56 +33,49 @@ struct benchmark {
   [[nodiscard]] bool host() const { return code.gate == nullptr; }
 };
 
+inline declared_axis read_axis(const written_axis& written) {
+  const std::array<axis_value, 3> like{std::int64_t{}, 0.0, std::string()};
+  declared_axis declared{.described = named_axis(written.name),
+                         .compiled = written.compiled_values > 0,
+                         .types = written.types};
+  declared.described.zipped = written.zipped;
+  try {
+    declared.described.values =
+        chosen_values({.exponents = written.exponents, .items = written.items},
+                      like.at(static_cast<std::size_t>(written.kind)));
+  } catch (const usage_error& problem) {
+    declared.problem = problem.what();
+  }
+  if (declared.compiled && written.items.size() != written.compiled_values) {
+    declared.problem = std::to_string(written.compiled_values) + " constants have " +
+                       std::to_string(written.items.size()) + " labels";
+  }
+  return declared;
+}
+
+/// Takes ownership of what a builder made.
+inline benchmark take_in(written_benchmark* made) {
+  const std::unique_ptr<written_benchmark> written(made);
+  benchmark taken{.name = written->name.empty() ? written->function_name : written->name,
+                  .how = written->how,
+                  .code = written->code,
+                  .instances = written->instances};
+  for (written_axis* member : written->axes) {
+    taken.axes.push_back(read_axis(*std::unique_ptr<written_axis>(member)));
+  }
+  return taken;
+}
+
+/// In the order of registration.
 inline std::vector<benchmark>& registry() {
   static std::vector<benchmark> all;
+  std::vector<written_benchmark*> fresh;
+  for (const auto* entry = std::exchange(registration::latest, nullptr); entry != nullptr;
+       entry = entry->earlier) {
+    fresh.push_back(entry->written);
+  }
+  for (; !fresh.empty(); fresh.pop_back()) all.push_back(take_in(fresh.back()));
   return all;
 }
 
-/// What `GPUBENCH(...)` yields, to be named and given options.
-class benchmark_builder {
- public:
-  template <class F, axis_argument... Groups>
-  benchmark_builder(const char* function_name, device_code code, F /*function*/,
-                    const Groups&... groups)
-      : built{.name = function_name, .code = code} {
-    (built.axes.insert(built.axes.end(), groups.axes.begin(), groups.axes.end()), ...);
-    instantiator<F, type_list<>, Groups...>::add(built.instances);
-  }
-
-  benchmark_builder& name(std::string text) {
-    built.name = std::move(text);
-    return *this;
-  }
-
-  benchmark_builder& options(gpubench::options how) {
-    built.how = std::move(how);
-    return *this;
-  }
-
-  benchmark built;
-};
-
-struct registration {
-  registration(const benchmark_builder& builder) { registry().push_back(builder.built); }
-};
-
 }  // namespace gpubench::detail
-
-#define GPUBENCH_DETAIL_PASTE(a, b) a##b
-#define GPUBENCH_DETAIL_NAME(counter) GPUBENCH_DETAIL_PASTE(gpubench_registration_, counter)
-
-// A lambda carries `f` because a function template cannot be passed as it is. The parentheses
-// keep argument-dependent lookup from finding the library's own `fill` or `generate`.
-// NOLINTBEGIN(performance-unnecessary-value-param)
-#define GPUBENCH_DETAIL_BUILDER(code, f, ...)                             \
-  ::gpubench::detail::benchmark_builder(                                  \
-      #f, code,                                                           \
-      [](::gpubench::state& gpubench_state, auto... gpubench_arguments)   \
-          -> decltype(void((f)(gpubench_state, gpubench_arguments...))) { \
-        (f)(gpubench_state, gpubench_arguments...);                       \
-      } __VA_OPT__(, ) __VA_ARGS__)
-// NOLINTEND(performance-unnecessary-value-param)
-
-#define GPUBENCH_DETAIL_REGISTER(code, ...)                                            \
-  [[maybe_unused]] static const ::gpubench::detail::registration GPUBENCH_DETAIL_NAME( \
-      __COUNTER__) = GPUBENCH_DETAIL_BUILDER(code, __VA_ARGS__)

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include <gpubench/core/error.hpp>
+#include <gpubench/core/ratio.hpp>
 #include <gpubench/core/result.hpp>
-#include <gpubench/core/throughput.hpp>
 
 namespace gpubench {
 namespace detail {
@@ -116,8 +116,11 @@ class row : public detail::row_handle<row> {
     return time.count > 0 ? time.median : std::numeric_limits<double>::quiet_NaN();
   }
 
-  /// A copy of all that was measured.
-  [[nodiscard]] measurement measured() const { return (*all_)[first_]; }
+  /// A copy of all that was measured. A template, so that only its callers compile the copying.
+  template <std::same_as<measurement> Copy = measurement>
+  [[nodiscard]] Copy measured() const {
+    return static_cast<const Copy&>((*all_)[first_]);
+  }
 
  private:
   friend class state;

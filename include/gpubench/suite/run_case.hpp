@@ -15,6 +15,7 @@
 #include <gpubench/core/result.hpp>
 #include <gpubench/core/throughput.hpp>
 #include <gpubench/measure/diagnose.hpp>
+#include <gpubench/suite/case_recorder.hpp>
 #include <gpubench/suite/registry.hpp>
 #include <gpubench/suite/state.hpp>
 
@@ -97,7 +98,8 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
   std::optional<case_ended> ended;
   try {
     device.begin_case(case_label(source.name, point));
-    state s(device, record);
+    case_recorder recorder(device, record);
+    state s(recorder);
     instance_for(source, point).call(s, point.data());
     if (record.rows.empty()) throw error("the benchmark returned without measuring anything");
   } catch (...) {

@@ -1,29 +1,24 @@
 // What a benchmark function is handed: its stream, seed and parameters, and the ways to measure.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/engine.hpp>
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/hooks.hpp>
 #include <gpubench/core/numbers.hpp>
-#include <gpubench/core/options.hpp>
 #include <gpubench/core/result.hpp>
 #include <gpubench/suite/row.hpp>
 
 namespace gpubench {
 namespace detail {
-
-using parameters = std::vector<std::pair<std::string, std::string>>;
 
 /// Thrown by `skip` and `fail`. Not a std::exception, so that a benchmark's handlers pass it on.
 struct case_ended {
@@ -31,17 +26,22 @@ struct case_ended {
   std::string reason;
 };
 
-/// What a case is given, and what it leaves.
-struct case_record {
-  options how{};
-  std::uint64_t seed = 0;
-  parameters params{};
-  device_code code{};
-  bool profile = false;
+/// All that a state does. It is abstract so that benchmark files do not compile it.
+class case_services {
+ public:
+  case_services() = default;
+  case_services(const case_services&) = delete;
+  case_services& operator=(const case_services&) = delete;
+  virtual ~case_services() = default;
 
-  std::vector<result> rows{};
-  std::vector<std::string> params_read{};
-  std::string failed_row{};  ///< The row that was being measured when an exception left.
+  virtual stream_t stream() = 0;
+  virtual void use_stream(stream_t theirs) = 0;
+  [[nodiscard]] virtual std::uint64_t seed() const = 0;
+  /// Null if it was not given.
+  virtual const std::string* param(std::string_view key) = 0;
+  virtual std::size_t copies(std::size_t bytes) = 0;
+  /// Adds a row for each body, and returns all of the case's rows.
+  virtual std::vector<result>& measure(std::span<const contender> bodies, const hooks& around) = 0;
 };
 
 }  // namespace detail
@@ -52,40 +52,30 @@ concept param_type = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
 
 class state {
  public:
-  state(detail::engine& engine, detail::case_record& record) : engine_(engine), record_(record) {}
+  explicit state(detail::case_services& services) : services_(services) {}
   state(const state&) = delete;
   state& operator=(const state&) = delete;
   ~state() = default;
 
   /// The stream that bodies get. It is the same throughout the case, so handles can bind to it.
-  [[nodiscard]] stream_t stream() const { return engine_.stream(); }
+  [[nodiscard]] stream_t stream() const { return services_.stream(); }
 
   /// Measures on `theirs` for the rest of the case.
-  void use_stream(stream_t theirs) { engine_.use_stream(theirs); }
+  void use_stream(stream_t theirs) { services_.use_stream(theirs); }
 
-  [[nodiscard]] std::uint64_t seed() const { return record_.seed; }
+  [[nodiscard]] std::uint64_t seed() const { return services_.seed(); }
 
   /// The value of `--param key=value`, or `fallback`.
   template <param_type T>
   [[nodiscard]] T param(std::string_view key, T fallback) {
-    record_.params_read.emplace_back(key);
-    for (const auto& given : record_.params) {
-      if (given.first != key) continue;
-      return detail::in_context("--param " + given.first, [&] { return parse<T>(given.second); });
-    }
-    return fallback;
+    const std::string* const text = services_.param(key);
+    if (text == nullptr) return fallback;
+    return detail::in_context("--param " + std::string(key), [&] { return parse<T>(*text); });
   }
 
   /// How many copies of its data the benchmark should make, if one takes `bytes`: enough to
   /// overflow the cache under `rotate`, else 1. A body gets the index of the copy to use.
-  [[nodiscard]] std::size_t copies(std::size_t bytes) {
-    constexpr std::size_t most_copies = 4096;
-    if (record_.how.cache != cache_mode::rotate || engine_.cache_bytes() == 0) return 1;
-    const std::size_t needed = 4 * engine_.cache_bytes() / std::max<std::size_t>(bytes, 1) + 2;
-    rotation_fits_cache_ = needed > most_copies;
-    copies_ = std::min(needed, most_copies);
-    return copies_;
-  }
+  [[nodiscard]] std::size_t copies(std::size_t bytes) { return services_.copies(bytes); }
   [[nodiscard]] std::size_t copies(byte_count bytes) { return copies(bytes.value); }
 
   /// Ends the case on purpose.
@@ -96,53 +86,38 @@ class state {
 
   /// Times the GPU work that `body` enqueues.
   template <gpu_body Body>
-  row measure(std::string name, Body&& body, hooks around = {}) {
-    return compare({{std::move(name), std::ref(body)}}, std::move(around))[0];
+  row measure(std::string name, Body&& body, const hooks& around = {}) {
+    return measure_one({std::move(name), std::ref(body)}, around);
   }
   template <gpu_body Body>
-  row measure(Body&& body, hooks around = {}) {
-    return measure({}, body, std::move(around));
+  row measure(Body&& body, const hooks& around = {}) {
+    return measure({}, body, around);
   }
 
   /// Times host code by the wall clock. What `body` returns is kept from the optimiser.
   template <host_body Body>
-  row measure_host(std::string name, Body&& body, hooks around = {}) {
+  row measure_host(std::string name, Body&& body, const hooks& around = {}) {
     const auto call = [&] { return body(); };  // Drops any signature that takes a stream.
-    return compare({{std::move(name), call}}, std::move(around))[0];
+    return measure_one({std::move(name), call}, around);
   }
   template <host_body Body>
-  row measure_host(Body&& body, hooks around = {}) {
-    return measure_host({}, body, std::move(around));
+  row measure_host(Body&& body, const hooks& around = {}) {
+    return measure_host({}, body, around);
   }
 
   /// Times the contenders interleaved, and each against the first. They are all GPU bodies or all
   /// host bodies, and `around` applies to each.
-  rows compare(const std::vector<contender>& contenders, hooks around = {}) {
-    record_.failed_row.clear();
-    require_new_names(contenders);
-    detail::job work{.bodies = contenders,
-                     .around = std::move(around),
-                     .code = record_.code,
-                     .copies = copies_,
-                     .rotation_fits_cache = rotation_fits_cache_,
-                     .profile = record_.profile};
-    std::vector<measurement> measured;
-    try {
-      measured = engine_.measure(work, record_.how);
-    } catch (...) {
-      record_.failed_row = contenders[work.current].name;
-      throw;
-    }
-    const std::size_t first = record_.rows.size();
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
-      result& added = record_.rows.emplace_back();
-      static_cast<measurement&>(added) = std::move(measured[i]);
-      added.name = contenders[i].name;
-    }
-    return {record_.rows, first, contenders.size()};
+  rows compare(const std::vector<contender>& contenders, const hooks& around = {}) {
+    std::vector<result>& all = services_.measure(contenders, around);
+    return {all, all.size() - contenders.size(), contenders.size()};
   }
 
  private:
+  row measure_one(const contender& body, const hooks& around) {
+    std::vector<result>& all = services_.measure({&body, 1}, around);
+    return {all, all.size() - 1};
+  }
+
   [[noreturn]] static void end(result_status status, std::string why) {
     throw detail::case_ended{status, std::move(why)};  // NOLINT(*-exception-baseclass)
   }
@@ -160,22 +135,7 @@ class state {
     }
   }
 
-  /// Rows are matched by name between runs, so a name can stand only once in a case.
-  void require_new_names(const std::vector<contender>& contenders) const {
-    if (contenders.empty()) throw error("compare was given no contenders");
-    for (auto next = contenders.begin(); next != contenders.end(); ++next) {
-      const auto same = [&](const auto& other) { return other.name == next->name; };
-      if (std::any_of(contenders.begin(), next, same) ||
-          std::any_of(record_.rows.begin(), record_.rows.end(), same)) {
-        throw error("two rows of this case are named '" + next->name + "'; give each its own name");
-      }
-    }
-  }
-
-  detail::engine& engine_;
-  detail::case_record& record_;
-  std::size_t copies_ = 1;
-  bool rotation_fits_cache_ = false;
+  detail::case_services& services_;
 };
 
 }  // namespace gpubench
