@@ -1,0 +1,43 @@
+// Kernels whose time is known or easy to reason about. The tests use them too.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <gpubench/cuda/kernels.cuh>
+
+/// It ends after `nanoseconds` whatever happens.
+static __global__ void spin_kernel(std::uint64_t nanoseconds) {
+  const std::uint64_t start = gpubench::detail::global_nanoseconds();
+  while (gpubench::detail::global_nanoseconds() - start < nanoseconds) {
+  }
+}
+
+[[maybe_unused]] static void spin(double microseconds, cudaStream_t stream) {
+  spin_kernel<<<1, 1, 0, stream>>>(static_cast<std::uint64_t>(microseconds * 1000));
+}
+
+static __global__ void read_kernel(const uint4* words, std::size_t count, unsigned* sink) {
+  const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
+  unsigned seen = 0;
+#pragma unroll 4
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
+    seen ^= words[i].x ^ words[i].y ^ words[i].z ^ words[i].w;
+  }
+  if (seen == 0x12345678 && sink != nullptr) *sink = seen;
+}
+
+[[maybe_unused]] static void read_words(const uint4* words, std::size_t count,
+                                        cudaStream_t stream) {
+  read_kernel<<<1024, 256, 0, stream>>>(words, count, nullptr);
+}
+
+static __global__ void copy_kernel(const uint4* from, uint4* to, std::size_t count) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) to[i] = from[i];
+}
+
+[[maybe_unused]] static void copy_words(const uint4* from, uint4* to, std::size_t count,
+                                        cudaStream_t stream) {
+  copy_kernel<<<static_cast<unsigned>((count + 255) / 256), 256, 0, stream>>>(from, to, count);
+}

@@ -1,0 +1,50 @@
+// Runs a benchmark program and reads what it wrote.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/report/json.hpp>
+
+#include "support/paths.hpp"
+#include "support/process.hpp"
+
+using Catch::Matchers::ContainsSubstring;
+using gpubench::result_status;
+using gpubench::timer_kind;
+
+struct outcome : gpubench::report {
+  std::string err;
+};
+
+/// Checks that the fixture ends with `status`.
+inline outcome run_fixture(const std::string& name, std::vector<std::string> arguments,
+                           int status = 0) {
+  arguments.insert(arguments.end(), {"--json", "-"});
+  const finished_process ended = run_program(program(name), arguments);
+  INFO(ended.err);
+  REQUIRE(ended.status == status);
+  return {gpubench::from_json(ended.out), ended.err};
+}
+
+inline std::vector<result_status> statuses(const gpubench::report& run) {
+  std::vector<result_status> all;
+  all.reserve(run.results.size());
+  for (const auto& row : run.results) all.push_back(row.status);
+  return all;
+}
+
+inline const std::vector<result_status> second_of_three_failed{
+    result_status::ok, result_status::failed, result_status::ok};
+
+inline void check_failed(const gpubench::result& row, const std::string& cause) {
+  CHECK(row.status == result_status::failed);
+  CHECK_THAT(row.reason, ContainsSubstring(cause));
+  CHECK(row.time.count == 0);
+  CHECK(row.samples.empty());
+  CHECK(row.metrics.empty());
+}

@@ -1,0 +1,9 @@
+// Compiled with -G.
+#include <gpubench/gpubench.cuh>
+
+#include "../../../benchmarks/kernels.cuh"
+
+void debug_build(gpubench::state& s) {
+  s.measure([](cudaStream_t stream) { spin(10, stream); });
+}
+GPUBENCH(debug_build);

@@ -1,0 +1,115 @@
+// The pitfalls that need cuBLAS, CUPTI, graphs or launches from the device.
+#include <atomic>
+#include <cstdint>
+#include <cstdlib>
+
+#include <cublas_v2.h>
+#include <cuda_bf16.h>
+
+#include <gpubench/cuda/handle.hpp>
+#include <gpubench/generate.cuh>
+#include <gpubench/gpubench.cuh>
+
+#include "../../../benchmarks/kernels.cuh"
+
+#ifdef GPUBENCH_TEST_WITH_CUPTI
+#include <cupti_activity.h>
+#endif
+
+namespace gb = gpubench;
+
+__global__ void parent_kernel() { spin_kernel<<<1, 1, 0, cudaStreamFireAndForget>>>(100'000); }
+
+void device_launch(gb::state& s) {
+  s.measure([](cudaStream_t stream) { parent_kernel<<<1, 1, 0, stream>>>(); });
+}
+GPUBENCH(device_launch).options({.budget_seconds = 0.1});
+
+#if CUDART_VERSION >= 13000
+void conditional_graph(gb::state& s) {
+  gb::detail::owned_graph graph;
+  gb::check(cudaGraphCreate(graph.place(), 0));
+  cudaGraphNodeParams branch{};
+  branch.type = cudaGraphNodeTypeConditional;
+  branch.conditional.type = cudaGraphCondTypeIf;
+  branch.conditional.size = 1;
+  gb::check(cudaGraphConditionalHandleCreate(&branch.conditional.handle, graph.get(), 1,
+                                             cudaGraphCondAssignDefault));
+  cudaGraphNode_t node = nullptr;
+  gb::check(cudaGraphAddNode(&node, graph.get(), nullptr, nullptr, 0, &branch));
+  cudaGraph_t inside = branch.conditional.phGraph_out[0];
+  gb::check(cudaStreamBeginCaptureToGraph(s.stream(), inside, nullptr, nullptr, 0,
+                                          cudaStreamCaptureModeThreadLocal));
+  spin(150, s.stream());
+  gb::check(cudaStreamEndCapture(s.stream(), &inside));
+  gb::detail::owned_graph_exec ready;
+  gb::check(cudaGraphInstantiateWithFlags(ready.place(), graph.get(), 0));
+  s.measure([&](cudaStream_t stream) { return cudaGraphLaunch(ready.get(), stream); });
+}
+GPUBENCH(conditional_graph).options({.budget_seconds = 0.1});
+#endif
+
+__global__ void arithmetic_kernel(float* sink) {
+  float x = 1;
+  for (int i = 0; i < 10'000; ++i) x = x * 0.999F + 0.5F;
+  if (sink != nullptr) *sink = x;
+}
+
+/// Its time follows the SM clock.
+void arithmetic(gb::state& s) {
+  s.measure([](cudaStream_t stream) { arithmetic_kernel<<<1, 32, 0, stream>>>(nullptr); });
+}
+
+void gemm(gb::state& s) {
+  constexpr int n = 8192;
+  const auto a = gb::generate<__nv_bfloat16>(n * n, gb::uniform{}, s.seed());
+  gb::buffer<__nv_bfloat16> c(n * n);
+  static cublasHandle_t handle = nullptr;
+  if (handle == nullptr && cublasCreate(&handle) != CUBLAS_STATUS_SUCCESS) s.fail("no cuBLAS");
+  cublasSetStream(handle, s.stream());
+  const float one = 1;
+  const float zero = 0;
+  s.measure([&](cudaStream_t) {
+     return cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, &one, a.data(), CUDA_R_16BF, n,
+                         a.data(), CUDA_R_16BF, n, &zero, c.data(), CUDA_R_16BF, n,
+                         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+   }).flops(2.0 * n * n * n);
+}
+GPUBENCH(arithmetic).name("heat_before");
+GPUBENCH(gemm).name("heat_burst");
+GPUBENCH(gemm).name("heat_long").options({.stop = gb::timed{1}});
+GPUBENCH(gemm).name("heat_sustained").options({.sustain_seconds = 2});
+GPUBENCH(arithmetic).name("heat_after");
+
+#ifdef GPUBENCH_TEST_WITH_CUPTI
+/// Plays a profiler, which must come first in its process.
+void other_profiler(gb::state& s) {
+  static std::atomic<int> records = 0;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  if (cuptiSubscribe(&subscriber, nullptr, nullptr) != CUPTI_SUCCESS) s.skip("run this one alone");
+  cuptiActivityRegisterCallbacks(
+      [](std::uint8_t** buffer, std::size_t* size, std::size_t* limit) {
+        *size = 1 << 20;
+        *buffer = static_cast<std::uint8_t*>(std::malloc(*size));
+        *limit = 0;
+      },
+      [](CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t used) {
+        CUpti_Activity* record = nullptr;
+        while (cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS) ++records;
+        std::free(buffer);
+      });
+  cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  const gb::row row = s.measure([](cudaStream_t stream) { spin(10, stream); });
+  cuptiActivityFlushAll(0);
+  row.metric("their_records", records.load());
+
+  const gb::detail::owned_stream side = [] {
+    gb::detail::owned_stream made;
+    gb::check(cudaStreamCreateWithFlags(made.place(), cudaStreamNonBlocking));
+    return made;
+  }();
+  s.measure("unjoined", [&](cudaStream_t) { spin(100, side.get()); });
+  s.measure("nothing", [](cudaStream_t) {});
+}
+GPUBENCH(other_profiler).options({.budget_seconds = 0.1});
+#endif

@@ -1,0 +1,184 @@
+// Flags and TOML sections, as a user gives them.
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include "app/outcome.hpp"
+
+using strings = std::vector<std::string>;
+
+namespace {
+
+/// One line that names the cause, exit status 2, and nothing measured or written.
+void check_refused(const scratch_folder& folder, strings arguments, const std::string& cause) {
+  CAPTURE(arguments);
+  const auto files = [&] {
+    return std::distance(std::filesystem::directory_iterator(folder.path()), {});
+  };
+  const auto before = files();
+  arguments.insert(arguments.begin(), {"--csv", "out.csv"});
+  const finished_process ended = run_program(program("hazards"), arguments, folder.path());
+  CHECK(ended.status == 2);
+  CHECK_THAT(ended.err, ContainsSubstring(cause));
+  CHECK(std::ranges::count(ended.err, '\n') == 1);
+  CHECK(ended.out.empty());
+  CHECK(files() == before);
+}
+
+}  // namespace
+
+TEST_CASE("bad flags get one message that names the cause") {
+  const scratch_folder folder;
+  const std::vector<std::pair<strings, std::string>> refusals{
+      {{"--sampels", "3"}, "did you mean '--samples'"},
+      {{"stray"}, "unexpected argument 'stray'"},
+      {{"--samples"}, "--samples"},
+      {{"--samples", "0"}, "--samples: must be from 1"},
+      {{"--samples", "3", "--precision", "1"}, "cannot be combined with --samples"},
+      {{"--budget", "-1"}, "--budget: must be above 0"},
+      {{"--cache", "clod"}, "did you mean 'cold'"},
+      {{"-b", "chaty"}, "did you mean 'chatty'"},
+      {{"-a", "Elemnts=1"}, "did you mean 'Elements'"},
+      {{"-a", "T=F63"}, "did you mean 'F64'"},
+      {{"-a", "Elements=[5:1]"}, "is empty"},
+      {{"-a", "Elements=[1:10000000000]"}, "limit of 10000000"},
+      {{"-d", "hots"}, "did you mean 'host'"},
+      {{"-d", "0"}, "nothing is selected"},
+      {{"--param", "size"}, "not KEY=VALUE"},
+      {{"--shard", "2/2"}, "counts from 0"},
+      {{"--section", "full"}, "needs --config"},
+      {{"--config", "absent.toml"}, "'absent.toml': No such file"},
+      {{"--json", "absent/out.json"}, "'absent/out.json': No such file"},
+      {{"--json", "."}, "Is a directory"},
+      {{"--json", "./out.csv"}, "both write to"}};
+  for (const auto& [arguments, cause] : refusals) check_refused(folder, arguments, cause);
+}
+
+TEST_CASE("a bad TOML section gets its file, line and cause") {
+  const scratch_folder folder;
+  const std::vector<std::pair<std::string, std::string>> refusals{
+      {"[run]\nsamples = [\n", "bad.toml:2: "},
+      {"[rnu]\nsamples = 3\n", "bad.toml: unknown section 'run'; did you mean 'rnu'"},
+      {"", "bad.toml: the file has no sections"},
+      {"seed = 1\n[run]\n", "bad.toml:1: 'seed' stands above"},
+      {"[run]\n\nsampels = 3\n", "bad.toml:3: unknown key 'sampels'; did you mean 'samples'"},
+      {"[run]\nsamples = \"3\"\n", "bad.toml:2: samples: expected a number"},
+      {"[run]\nsamples = 2.5\n", "bad.toml:2: samples: '2.5' is not a whole number"},
+      {"[run]\nsamples = [1, 2]\n", "bad.toml:2: samples: expected one value"},
+      {"[run]\nquiet = 1\n", "bad.toml:2: quiet: expected true or false"},
+      {"[run.axis]\nElements = 1\n", "bad.toml:2: unknown key 'axis'"},
+      {"[run.axes]\nElements = []\n", "bad.toml:2: axes.Elements: the list is empty"},
+      {"[run.axes]\nElements = [[1]]\n", "bad.toml:2: axes.Elements: expected numbers"},
+      {"[run.axes]\nElement = 1\n", "bad.toml:2: axes.Element: unknown axis"},
+      {"[run.axes]\nT = [\"I33\"]\n", "bad.toml:2: axes.T: unknown T value 'I33'"}};
+  for (const auto& [text, cause] : refusals) {
+    folder.write("bad.toml", text);
+    check_refused(folder, {"--config", "bad.toml", "--section", "run"}, cause);
+  }
+}
+
+TEST_CASE("TOML as people save it gives the same run as the clean file") {
+  const scratch_folder folder;
+  const auto run = [&](const std::string& text) {
+    const outcome ran =
+        run_fixture("hazards", {"--config", folder.write("a.toml", text), "--section", "run"});
+    return std::pair(ran.context.plan, ran.context.settings);
+  };
+  const auto clean =
+      run("[run]\nbenchmark = [\"typed\"]\nsamples = 10\n[run.axes]\nElements = [1000000]\n");
+  CHECK(clean.first.size() == 2);
+  for (const char* text :
+       {"\xEF\xBB\xBF[run]\r\nbenchmark = 'typed'\r\nsamples = 10\r\n[run.axes]\r\nElements = "
+        "[1_000_000]",
+        "[run] # note\nbenchmark = \"typed\"\nsamples = 1e1\naxes.Elements = 1e6\n",
+        "[run]\nbenchmark = \"typed\"\nsamples = 10.0\naxes = {Elements = \"[1000000]\"}\n"}) {
+    CHECK(run(text) == clean);
+  }
+}
+
+TEST_CASE("flags win over TOML, and TOML over registration") {
+  const scratch_folder folder;
+  const std::string file = folder.write("a.toml",
+                                        "[only]\nbenchmark = 'chatty'\nprecision = 50\nbatch = "
+                                        "5\nseed = 7\nparam.size = 3\naxes.Case = 9\n");
+  const gpubench::result registered = run_fixture("hazards", {"-b", "chatty"}).results.at(0);
+  CHECK((registered.batch == 2 && registered.samples.size() == 3));
+
+  const gpubench::result from_file = run_fixture("hazards", {"--config", file}).results.at(0);
+  CHECK((from_file.batch == 5 && from_file.stopped_by == "precise"));
+  CHECK(from_file.metrics == std::vector<gpubench::metric>{{"seed", 7}, {"size", 3}});
+
+  const outcome flagged =
+      run_fixture("hazards", {"--samples=4", "--param", "size=8", "--config", file});
+  CHECK((flagged.results.at(0).batch == 5 && flagged.results[0].samples.size() == 4));
+  CHECK(flagged.results[0].metrics.at(1).value == 8);
+  CHECK(run_program(program("hazards"), {"--config", file, "-b", "faulty", "--list"}).out ==
+        "faulty Case=9 (host)\n");
+}
+
+TEST_CASE("a list of 100,000 cases leaves result files alone") {
+  const scratch_folder folder;
+  folder.write("kept.json", "earlier");
+  const finished_process listed = run_program(
+      program("hazards"),
+      {"-b", "typed", "-a", "Elements=[1:50000]", "--list", "--json", "kept.json"}, folder.path());
+  CHECK(std::ranges::count(listed.out, '\n') == 100'000);
+  CHECK(listed.out.ends_with("typed T=F64 Elements=50000 Label=plain (host)\n"));
+  CHECK(folder.read("kept.json") == "earlier");
+  CHECK(run_fixture("hazards", {"--list"}).context.plan.size() == 3 + 12 + 1 + 2);
+}
+
+TEST_CASE("what a benchmark prints stays out of results on standard output") {
+  for (const strings& flags : {strings{"-b", "chatty"}, strings{"-b", "chatty", "--in-process"}}) {
+    const outcome run = run_fixture("hazards", flags);
+    CHECK(run.results.size() == 1);
+    CHECK_THAT(run.err, ContainsSubstring("from printf") && ContainsSubstring("from cout"));
+  }
+}
+
+TEST_CASE("a run writes every format with its context, and a name stays text") {
+  const scratch_folder folder;
+  const std::string label = "=a,\"b\"|<script>";
+  const finished_process ended =
+      run_program(program("hazards"),
+                  {"-b", "typed", "-a", "Label=" + label, "--seed", "5", "--json", "r.json",
+                   "--csv", "r.csv", "--md", "r.md", "--param", "sise=1"},
+                  folder.path());
+  REQUIRE(ended.status == 0);
+  CHECK_THAT(ended.out, ContainsSubstring("host"));
+  CHECK_THAT(ended.err, ContainsSubstring("no benchmark read it: unknown --param 'sise'"));
+  const gpubench::report run = gpubench::read_report(folder / "r.json");
+  CHECK((run.context.seed == 5 && run.context.complete && !run.context.toolkit.empty()));
+  CHECK(run.context.command_line.at(2) == "typed");
+  CHECK(run.results.at(0).device == "host");
+  CHECK(*run.results[0].find_axis("Label") == gpubench::axis_value(label));
+  CHECK_THAT(folder.read("r.csv"),
+             ContainsSubstring("a,\"\"b\"\"|<script>\"") && !ContainsSubstring("\"=a"));
+  CHECK_THAT(folder.read("r.md"), ContainsSubstring("script") && !ContainsSubstring("|<script>"));
+  CHECK_FALSE(folder.has("r.json.journal"));
+}
+
+TEST_CASE("an own main's hooks run in order, and setup in the worker") {
+  const outcome run = run_fixture("own_main", {"mine", "--quiet"});
+  CHECK(run.err ==
+        "buffered before the run\nstart\nrow of 4\nrow of 4\nfinish with 2, set up here: 0\n");
+  CHECK(run_fixture("own_main", {"-a", "N=3", "--samples", "2"}).results.size() == 1);
+}
+
+TEST_CASE("without a GPU, a plain run falls back on the host and one that asks for a GPU exits 3") {
+  const auto run = [](strings arguments) {
+    arguments.insert(arguments.begin(),
+                     {"CUDA_VISIBLE_DEVICES=", example("quickstart"), "--samples=2"});
+    return run_program("env", arguments);
+  };
+  const finished_process plain = run({"--json", "-"});
+  CHECK(plain.status == 0);
+  CHECK_THAT(plain.err, ContainsSubstring("only the host benchmarks"));
+  CHECK(gpubench::from_json(plain.out).results.at(0).device == "host");
+  CHECK(run({"-b", "reverse"}).status == 3);
+  CHECK(run({"-d", "all"}).status == 3);
+  CHECK(run({"-d", "host"}).err.empty());
+}

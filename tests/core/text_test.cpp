@@ -1,0 +1,69 @@
+#include <cstdint>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/spelling.hpp>
+#include <gpubench/core/throughput.hpp>
+#include <gpubench/core/units.hpp>
+#include <gpubench/cuda/kernel_name.hpp>
+
+namespace gb = gpubench;
+using Catch::Matchers::ContainsSubstring;
+using gb::detail::parse_integer;
+
+TEST_CASE("numbers get a unit and four digits") {
+  CHECK(gb::format_seconds(10.8812e-6) == "10.88 µs");
+  CHECK(gb::format_seconds(999.97e-6) == "1.000 ms");
+  CHECK(gb::format_seconds(9.9997e-9) == "10.00 ns");
+  CHECK(gb::format_seconds(4000) == "4000 s");
+  CHECK(gb::format_seconds(0) == "0 ns");
+  CHECK(gb::format_bytes(1000) == "1000 B");
+  CHECK(gb::format_bytes(1536.0 * 1024 * 1024) == "1.500 GiB");
+  CHECK(gb::format_rate(3.087e12, "B/s") == "3.087 TB/s");
+}
+
+TEST_CASE("whole numbers are read in any spelling, and never wrapped or rounded") {
+  for (const char* text : {"1048576", "2^20", "1.048576e6", "1048576.0"}) {
+    CHECK(parse_integer(text) == 1 << 20);
+  }
+  CHECK(parse_integer("9223372036854775807") == INT64_MAX);
+  for (const char* text : {"9223372036854775808", "-9223372036854775809", "2^63", "1e19"}) {
+    CHECK_THROWS_WITH(parse_integer(text), ContainsSubstring("outside the range"));
+  }
+  CHECK_THROWS_WITH(parse_integer<unsigned>("-1"), ContainsSubstring("0 to 4294967295"));
+  CHECK_THROWS_WITH(parse_integer("1.5"), ContainsSubstring("not a whole number"));
+  for (const char* text : {"", "ten", "1x", "nan", "inf", "2^x"}) {
+    CHECK_THROWS_WITH(parse_integer(text), ContainsSubstring("not a number"));
+  }
+}
+
+TEST_CASE("an unknown name is answered with the nearest, or with the choices") {
+  const std::vector<std::string> known{"Elements", "Bins"};
+  using gb::detail::unknown_name;
+  for (const char* text : {"Elemnts", "elements", "Elmeents", "Elem"}) {
+    CHECK_THAT(unknown_name("axis", text, known), ContainsSubstring("did you mean 'Elements'?"));
+  }
+  CHECK(unknown_name("axis", "Zzz", known) == "unknown axis 'Zzz'; choose from Elements, Bins");
+}
+
+TEST_CASE("throughput and ratio of known work") {
+  const gb::workload work{
+      .items = 10, .input_bytes = 40, .read_bytes = 40, .written_bytes = 20, .flops = 6};
+  CHECK(gb::throughput(work, 2, 120) == std::vector<gb::metric>{{"items_per_second", 5, "items/s"},
+                                                                {"bytes_per_second", 20, "B/s"},
+                                                                {"bandwidth", 30, "B/s"},
+                                                                {"peak_share", 25, "%"},
+                                                                {"flops_per_second", 3, "FLOP/s"}});
+  CHECK(gb::throughput({}, 2, 120).empty());
+  CHECK(gb::ratio("ratio", 9, 4) == gb::metric{"ratio", 2.25, "x"});
+  CHECK_THROWS_WITH(gb::ratio("ratio", 9, 0), ContainsSubstring("divides by zero"));
+}
+
+TEST_CASE("kernel names lose their namespaces and parameters") {
+  using gb::detail::short_kernel_name;
+  CHECK(short_kernel_name("_ZN3cub6detail4scanIifEEvPT_PT0_") == "scan<int, float>");
+  CHECK(short_kernel_name("_ZN12_GLOBAL__N_14axpyEPf") == "axpy");
+  CHECK(short_kernel_name("f") == "f");
+}

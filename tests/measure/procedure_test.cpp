@@ -1,0 +1,322 @@
+// The way that a body is measured, decided against the scripted device.
+#include <algorithm>
+#include <cstddef>
+#include <set>
+#include <vector>
+
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "measure/bench.hpp"
+
+namespace gb = gpubench;
+using Catch::Approx;
+using Catch::Matchers::ContainsSubstring;
+using gb::pacing_mode;
+using gb::timer_kind;
+
+TEST_CASE_METHOD(bench, "a plain body is queued and traced, and keeps both clocks") {
+  const gb::measurement m = run();
+  CHECK(m.timer == timer_kind::trace);
+  CHECK(m.pacing == pacing_mode::queued);
+  CHECK(m.time.median == Approx(10e-6));
+  CHECK(m.samples.size() == 10);
+  CHECK(m.stopped_by == "precise");
+  REQUIRE(m.clocks.size() == 2);
+  CHECK(m.clocks[1].time.median == Approx(13e-6));
+  CHECK(m.enqueue_seconds == 3e-6);
+  CHECK(m.warnings.empty());
+  CHECK_FALSE(m.verified);
+  CHECK(device.rounds.front().pacing == pacing_mode::ungated);
+}
+
+TEST_CASE_METHOD(bench, "a body that tracing slows is headlined by events") {
+  script().tracing_seconds = 8e-6;
+  how.stop = gb::fixed{40};
+  const gb::measurement m = run();
+  CHECK(m.timer == timer_kind::event);
+  CHECK(m.time.median == Approx(13e-6));
+  CHECK(m.samples.size() == 40);
+}
+
+TEST_CASE_METHOD(bench, "work without records is headlined by events, with a warning") {
+  script().unrecorded_seconds = 150e-6;
+  double expected = 163e-6;
+  SECTION("some records") {}
+  SECTION("no records") {
+    script().seconds = constant_time(0);
+    expected = 153e-6;
+  }
+  const gb::measurement m = run();
+  CHECK(m.timer == timer_kind::event);
+  CHECK(m.time.median == Approx(expected));
+  CHECK(m.has_warning("records-miss-work"));
+}
+
+TEST_CASE_METHOD(bench, "a body that waits for the GPU is sampled ungated, and loses little") {
+  SECTION("it synchronises") { script().synchronises = true; }
+  SECTION("it fills the queue") { script().kernels = 5000; }
+  const gb::measurement m = run();
+  CHECK(m.pacing == pacing_mode::ungated);
+  CHECK(m.timer == timer_kind::event);
+  CHECK(m.has_warning("host-paced"));
+  CHECK(device.now() < 0.02);
+}
+
+TEST_CASE_METHOD(bench, "a reset that waits for the GPU runs before the gate") {
+  work.around.reset = [] {};
+  device.reset_synchronises = true;
+  const gb::measurement m = run();
+  CHECK(m.pacing == pacing_mode::stepped);
+  CHECK(m.time.median == Approx(10e-6));
+  CHECK(m.warnings.empty());
+}
+
+TEST_CASE_METHOD(bench, "one timeout costs a round, not the method") {
+  how.stop = gb::fixed{50};
+  SECTION("in the probe") { script().loads_on_call = 1; }
+  SECTION("in a round") { script().loads_on_call = 4; }
+  const gb::measurement m = run();
+  CHECK(m.pacing == pacing_mode::queued);
+  CHECK(m.samples.size() == 50);
+  CHECK(m.warnings.empty());
+}
+
+TEST_CASE_METHOD(bench, "escaped work is counted, with records or without") {
+  script() = {.seconds = constant_time(100e-6), .escapes = true};
+  timer_kind expected = timer_kind::trace;
+  SECTION("auto") {}
+  SECTION("events were asked for") { how.timer = timer_kind::event; }
+  SECTION("no tracing") {
+    device.no_trace = "busy";
+    expected = timer_kind::host;
+  }
+  const gb::measurement m = run();
+  CHECK(m.timer == expected);
+  CHECK(m.pacing == pacing_mode::ungated);
+  CHECK(m.time.median == Approx(104e-6).margin(4.5e-6));
+  CHECK(m.has_warning("escaped-work"));
+}
+
+TEST_CASE_METHOD(bench, "a body that launches nothing fails") {
+  script().seconds = constant_time(0);
+  SECTION("traced") {}
+  SECTION("not traced") { device.no_trace = "busy"; }
+  CHECK_THROWS_WITH(run(), ContainsSubstring("launched no GPU work"));
+}
+
+TEST_CASE_METHOD(bench, "without tracing, events are used and the row says why") {
+  device.no_trace = "another profiler holds it";
+  const gb::measurement m = run();
+  CHECK(m.timer == timer_kind::event);
+  CHECK_THAT(to_string(m), ContainsSubstring("another profiler holds it"));
+  for (const auto& round : device.rounds) CHECK(round.timer != timer_kind::trace);
+}
+
+TEST_CASE_METHOD(bench, "outputs are poisoned, then reset, then written, then verified") {
+  std::vector<unsigned char> out(2);
+  std::size_t calls = 0;
+  std::size_t resets = 0;
+  std::size_t writes_until = SIZE_MAX;
+  bodies = {{"", [&](gb::stream_t) {
+               if (calls++ < writes_until) out[1] = 7;
+             }}};
+  work.around = {.reset = [&] { out[0] = static_cast<unsigned char>(++resets > 0); },
+                 .outputs = {out},
+                 .verify = [&] { return out[0] == 1 && out[1] == 7; }};
+  SECTION("a right body") {
+    CHECK(run().verified);
+    CHECK(resets == calls);
+  }
+  SECTION("one that relies on what was there") {
+    out[1] = 7;
+    writes_until = 0;
+    CHECK_THROWS_WITH(run(), ContainsSubstring("verify failed before"));
+  }
+  SECTION("one that works only once") {
+    writes_until = 1;
+    CHECK_THROWS_WITH(run(), ContainsSubstring("verify failed after"));
+  }
+}
+
+TEST_CASE_METHOD(bench,
+                 "the budget holds although the reset is slow, and leaves out verification") {
+  work.around = {.reset = [] {},
+                 .verify =
+                     [&] {
+                       device.rest(100);
+                       return true;
+                     }};
+  device.reset_seconds = 10e-3;
+  how = {.stop = gb::fixed{1000}, .budget_seconds = 0.3};
+  const gb::measurement m = run();
+  CHECK(m.stopped_by == "budget");
+  CHECK(m.has_warning("budget"));
+  CHECK(m.measuring_seconds == Approx(0.33).margin(0.02));
+}
+
+TEST_CASE_METHOD(bench, "a slow body gets an interval unless the user's budget forbids it") {
+  script().seconds = constant_time(0.4);
+  SECTION("by default") { CHECK(run().stopped_by == "precise"); }
+  SECTION("with a budget") {
+    how.budget_seconds = 0.1;
+    CHECK(run().samples.size() == 1);
+  }
+}
+
+TEST_CASE_METHOD(bench,
+                 "warm-up runs are as many as asked, and with none the first call is a sample") {
+  script().seconds = [](std::size_t call) { return call == 0 ? 1e-3 : call < 20 ? 20e-6 : 10e-6; };
+  how.stop = gb::fixed{3};
+  SECTION("20") {
+    how.warmup = gb::fixed{20};
+    CHECK(run().time.max == Approx(10e-6));
+  }
+  SECTION("0") {
+    how.warmup = gb::fixed{0};
+    const gb::measurement m = run();
+    REQUIRE(m.samples.size() == 3);
+    CHECK(m.samples[0] == Approx(1e-3));
+  }
+}
+
+TEST_CASE_METHOD(bench, "each cache mode treats the rounds as it says") {
+  std::set<std::size_t> copies;
+  bodies = {{"", [&](gb::stream_t, std::size_t copy) { copies.insert(copy); }}};
+  work.copies = 30;
+  const auto evicts = [&] { return device.rounds.back().evict_multiple; };
+  SECTION("cold") {
+    run();
+    CHECK((evicts() >= 1 && copies.size() == 1));
+  }
+  SECTION("cold after a reset") {
+    work.around.reset = [] {};
+    run();
+    CHECK(evicts() == 3);
+  }
+  SECTION("warm") {
+    how.cache = gb::cache_mode::warm;
+    run();
+    CHECK((evicts() == 0 && copies.size() == 1));
+  }
+  SECTION("rotate") {
+    how.cache = gb::cache_mode::rotate;
+    run();
+    CHECK((evicts() == 0 && copies.size() == 30));
+  }
+}
+
+TEST_CASE_METHOD(bench, "a mode that the body cannot serve is refused") {
+  SECTION("rotate without an index") {
+    how.cache = gb::cache_mode::rotate;
+    bodies = {{"", [](gb::stream_t) {}}};
+    CHECK_THROWS_WITH(run(), ContainsSubstring("(stream, copy)"));
+  }
+  SECTION("rotate without copies") {
+    how.cache = gb::cache_mode::rotate;
+    CHECK_THROWS_WITH(run(), ContainsSubstring("state::copies"));
+  }
+  SECTION("a batch with a reset") {
+    how.batch = 10;
+    work.around.reset = [] {};
+    CHECK_THROWS_WITH(run(), ContainsSubstring("cannot run in batches"));
+  }
+  SECTION("no samples") {
+    how.stop = gb::fixed{0};
+    CHECK_THROWS_WITH(run(), ContainsSubstring("no samples"));
+  }
+}
+
+TEST_CASE_METHOD(bench, "a batch's time is divided by its runs") {
+  how.batch = 10;
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(10e-6));
+  CHECK(m.has_warning("cold-batch"));
+}
+
+TEST_CASE_METHOD(bench, "drift, two clusters and the machine's state are diagnosed") {
+  how = {.timer = timer_kind::trace, .budget_seconds = 0.05};
+  std::string code;
+  SECTION("drift") {
+    script().seconds = [](std::size_t call) { return 50e-6 + 0.2e-6 * static_cast<double>(call); };
+    code = "drift";
+  }
+  SECTION("two clusters") {
+    script().seconds = [](std::size_t call) { return call % 2 == 0 ? 20e-6 : 40e-6; };
+    code = "two-clusters";
+  }
+  SECTION("a falling clock") {
+    device.sm_clock_hz = [](double now) { return now < 1e-4 ? 2e9 : 1.5e9; };
+    device.condition.condition.throttle_reasons = {"power cap"};
+    code = "throttled";
+  }
+  SECTION("another process") {
+    device.condition.other_processes = 1;
+    code = "shared-gpu";
+  }
+  SECTION("-G") {
+    work.code.debug_build = true;
+    code = "debug-build";
+  }
+  const gb::measurement m = run();
+  CHECK(m.has_warning(code));
+  CHECK(m.time.count >= 10);
+  CHECK(device.now() < 0.06);
+}
+
+TEST_CASE("plain noise is seldom diagnosed as anything") {
+  int warned = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    bench b;
+    b.script().seconds = noisy_time(100e-6, 0.02, seed);
+    warned += b.run().warnings.empty() ? 0 : 1;
+  }
+  CHECK(warned <= 2);
+}
+
+TEST_CASE_METHOD(bench,
+                 "sustain samples after the heating, and the next body waits for the clock") {
+  const auto hot = [](double now) { return now > 0.1 && now < 2.4; };
+  device.sm_clock_hz = [&](double now) { return hot(now) ? 1.5e9 : 2e9; };
+  script().seconds = [&](std::size_t) { return hot(device.now()) ? 1.5e-3 : 1.3e-3; };
+  CHECK(run().time.median == Approx(1.3e-3));
+  how.sustain_seconds = 2;
+  const gb::measurement sustained = run();
+  CHECK(sustained.time.median == Approx(1.5e-3));
+  CHECK(sustained.load_seconds > 2);
+  how.sustain_seconds = 0;
+  CHECK(run().time.median == Approx(1.3e-3));
+}
+
+TEST_CASE_METHOD(bench, "a profiler gets one run, after the warm-up, and there is no time") {
+  work.profile = true;
+  CHECK(run().time.count == 0);
+  REQUIRE(device.rounds.size() == 2);
+  CHECK((!device.rounds[0].profiled && device.rounds[1].profiled));
+}
+
+TEST_CASE("a comparison finds a planted 0.5%, and seldom tells a body from itself") {
+  int found = 0;
+  int false_alarms = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    bench b;
+    b.device.scripts = {{.seconds = noisy_time(90e-6, 0.005, seed)},
+                        {.seconds = noisy_time(90e-6, 0.005, seed + 1000)},
+                        {.seconds = noisy_time(90.45e-6, 0.005, seed + 2000)}};
+    const std::vector<gb::measurement> all = b.run_all();
+    REQUIRE((!all[0].versus && all[1].samples.size() == all[2].samples.size()));
+    const gb::verdict_kind twin = all[1].versus.value().verdict;
+    false_alarms += twin == gb::verdict_kind::faster || twin == gb::verdict_kind::slower ? 1 : 0;
+    found += all[2].versus.value().verdict == gb::verdict_kind::slower ? 1 : 0;
+  }
+  CHECK(found >= 95);
+  CHECK(false_alarms <= 5);
+}
+
+TEST_CASE_METHOD(bench, "contenders share the clock that the most awkward one needs") {
+  device.scripts = {{}, {.unrecorded_seconds = 100e-6}};
+  const std::vector<gb::measurement> all = run_all();
+  CHECK((all[0].timer == timer_kind::event && all[1].timer == timer_kind::event));
+  CHECK(all[1].versus.value().speedup == Approx(13.0 / 113));
+}

@@ -1,0 +1,153 @@
+// Axes, and the plans that choices make of them.
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/gpubench.hpp>
+#include <gpubench/suite/planner.hpp>
+
+namespace gb = gpubench;
+using Catch::Matchers::ContainsSubstring;
+using strings = std::vector<std::string>;
+
+namespace {
+struct point {};
+struct unnamed {};
+}  // namespace
+
+template <>
+inline constexpr std::string_view gb::type_name<point> = "Point";
+
+namespace {
+
+#define DECLARE(...) \
+  take_in(GPUBENCH_DETAIL_BUILDER(gb::detail::device_code{}, __VA_ARGS__).written)
+
+enum class load { direct, staged };
+
+template <class T>
+void typed(gb::state&, gb::type<T>, int) {}
+template <class T>
+void dependent(gb::state&, gb::type<T>, std::type_identity_t<T>) {}
+template <load Load, int Width>
+void tuned(gb::state&, gb::constant<Load>, gb::constant<Width>) {}
+void two(gb::state&, std::int64_t, std::int64_t) {}
+void mixed(gb::state&, double, std::string_view) {}
+
+const std::vector<gb::detail::benchmark> all{
+    DECLARE(typed, gb::types<int, double, point>("T{ct}"), gb::pow2("N{io}", 2, 4, 2)),
+    DECLARE(two, gb::zip(gb::values("N", {1, 2, 3}), gb::range("M", 10, 30, 10))),
+    DECLARE(mixed, gb::range("X", 0.1, 0.3, 0.1), gb::values("Mode", "a", "b:c")),
+    DECLARE(tuned, gb::constants<load::direct, load::staged>("Load", {"direct", "staged"}),
+            gb::constants<4, 8>("Width"))};
+
+/// Arguments with an "=" are axes and the others benchmarks, in the command line's order.
+strings cases(const strings& arguments, const std::vector<gb::detail::benchmark>& among = all) {
+  gb::detail::selection chosen;
+  for (const std::string& argument : arguments) {
+    if (argument.find('=') == std::string::npos) {
+      chosen.benchmarks.push_back({argument});
+    } else {
+      auto& axes = chosen.benchmarks.empty() ? chosen.axes : chosen.benchmarks.back().axes;
+      axes.push_back(gb::detail::parse_axis_choice(argument));
+    }
+  }
+  const gb::detail::case_plan plan = make_plan(among, chosen);
+  strings labels;
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    labels.push_back(gb::detail::case_label(plan.at(i).source->benchmark, plan.at(i).axes));
+  }
+  return labels;
+}
+
+}  // namespace
+
+TEST_CASE("types have NVBench's names, or their own") {
+  CHECK(gb::type_name<std::int8_t> == "I8");
+  CHECK(gb::type_name<std::uint64_t> == "U64");
+  CHECK(gb::type_name<__int128_t> == "I128");
+  CHECK(gb::type_name<float> == "F32");
+  CHECK(gb::type_name<unnamed>.ends_with("::unnamed"));
+}
+
+TEST_CASE("axes multiply with the last fastest, unless they are zipped") {
+  CHECK(cases({"typed"}) == strings{"typed T=I32 N=4", "typed T=I32 N=16", "typed T=F64 N=4",
+                                    "typed T=F64 N=16", "typed T=Point N=4", "typed T=Point N=16"});
+  CHECK(cases({"two"}) == strings{"two N=1 M=10", "two N=2 M=20", "two N=3 M=30"});
+  CHECK(cases({"mixed", "Mode=a"}) ==
+        strings{"mixed X=0.1 Mode=a", "mixed X=0.2 Mode=a", "mixed X=0.3 Mode=a"});
+  CHECK(cases({}).size() == 6 + 3 + 6 + 4);
+  CHECK((all[0].axes[0].described.compile_time && all[0].axes[1].described.weighted));
+}
+
+TEST_CASE("every spelling of an axis choice") {
+  const strings expected{"typed T=F64 N=2", "typed T=F64 N=8"};
+  for (const char* spec : {"N=[2,8]", "N = [ 2, 8 ]", "N=[2:9:6]", "N[pow2]=[1:3:2]",
+                           "N[pow2]=[1,3]", "N{io}[pow2]=[1,3]", "N=[2^1,8e0]"}) {
+    CHECK(cases({"typed", "T=f64", spec}) == expected);
+  }
+  CHECK(cases({"typed", "T=[Point,I32]", "N=5"}) ==
+        strings{"typed T=Point N=5", "typed T=I32 N=5"});
+  CHECK(cases({"tuned", "Load=staged", "Width=8"}) == strings{"tuned Load=staged Width=8"});
+  CHECK(cases({"mixed", "X=[3:2:-1]", "Mode=[x:y]"}) ==
+        strings{"mixed X=3 Mode=x:y", "mixed X=2 Mode=x:y"});
+}
+
+TEST_CASE("a choice binds to the benchmark before it, else to all that have the axis") {
+  CHECK(cases({"N=2", "T=I32", "^t(yp|wo)"}) == strings{"typed T=I32 N=2", "two N=2 M=20"});
+  CHECK(cases({"N=1", "two", "typed", "T=I32", "N=9"}) ==
+        strings{"two N=1 M=10", "typed T=I32 N=9"});
+  CHECK(cases({"two", "N=[7,8]", "M=[1,2]"}) == strings{"two N=7 M=1", "two N=8 M=2"});
+  CHECK(cases({"two", "two"}).size() == 3);
+}
+
+TEST_CASE("a bad choice names its cause") {
+  const std::vector<std::pair<strings, std::string>> refusals{
+      {{"tpyed"}, "did you mean 'typed'"},
+      {{"a("}, "regular expression"},
+      {{"Widht=4"}, "did you mean 'Width'"},
+      {{"mixed", "N=4"}, "unknown axis 'N'"},
+      {{"T=I33"}, "did you mean 'I32'"},
+      {{"Width=16"}, "choose from 4, 8"},
+      {{"typed", "N=[9:1]"}, "is empty"},
+      {{"typed", "N=[1:9:0]"}, "step is 0"},
+      {{"typed", "N=[]"}, "no values"},
+      {{"typed", "N=[1,2"}, "lacks its ']'"},
+      {{"typed", "N=1.5"}, "not a whole number"},
+      {{"typed", "N[pow]=3"}, "did you mean 'pow2'"},
+      {{"typed", "N[pow2]=63"}, "outside 0 to 62"},
+      {{"typed", "N[pow2]=31"},
+       "too large for its parameter in 'typed', whose limit is 2147483647"},
+      {{"typed", "N=[1:10000000000]"}, "limit of 10000000"},
+      {{"typed", "N=[1:9000000]"}, "limit of 10000000"},
+      {{"two", "N=7"}, "zipped N"},
+      {{"two", "N=[7,8]", "M=1"}, "same number of values"},
+      {{"mixed", "X[pow2]=1"}, "axis of integers"}};
+  for (const auto& [arguments, cause] : refusals) {
+    CHECK_THROWS_WITH(cases(arguments), ContainsSubstring(cause));
+  }
+}
+
+TEST_CASE("a value must fit the parameter of each selected type") {
+  const std::vector among{
+      DECLARE(dependent, gb::types<std::uint8_t, int>("T"), gb::values("N", 300))};
+  CHECK_THROWS_WITH(cases({}, among), ContainsSubstring("whose limit is 255"));
+  CHECK(cases({"T=I32"}, among).size() == 1);
+}
+
+TEST_CASE("a bad registration is a usage error, not a crash before main") {
+  const auto refused = [](const gb::detail::benchmark& declared, const std::string& cause) {
+    CHECK_THROWS_WITH(cases({}, {declared}), ContainsSubstring(cause));
+  };
+  refused(DECLARE(two, gb::range("N", 5, 1), gb::values("M", 1)),
+          "axis 'N': the range from 5 to 1");
+  refused(DECLARE(two, gb::values("N", 1), gb::values("N", 1)), "used twice");
+  refused(DECLARE(two, gb::zip(gb::values("N", 1), gb::values("M", 1, 2))), "same length");
+  refused(DECLARE(two, gb::values("N", UINT64_MAX), gb::values("M", 1)), "outside the range");
+  refused(DECLARE(typed, gb::types<long, long long>("T"), gb::values("M", 1)), "named I64");
+  CHECK_THROWS_WITH(cases({}, {all[0], all[0]}),
+                    ContainsSubstring("two benchmarks are named 'typed'"));
+}
