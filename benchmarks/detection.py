@@ -1,0 +1,57 @@
+"""Counts how often comparisons find a planted difference, and how often they invent one."""
+
+import json
+import statistics
+import tempfile
+from pathlib import Path
+
+from harness import parser, print_table, run, run_gpubench
+
+
+def paired_rows(programs: Path) -> list[list[str]]:
+    report, _ = run_gpubench([programs / "detection", "-b", "paired"])
+    print(report["context"]["devices"][0]["name"])
+    table = []
+    for percent in (0.5, 0):
+        rows = [r for r in report["results"] if r["versus"] and r["axes"]["Percent"] == percent]
+        verdicts = [row["versus"]["verdict"] for row in rows]
+        change = statistics.median(1 / row["versus"]["speedup"] - 1 for row in rows)
+        seconds = [row["measuring_seconds"] for row in rows]
+        table.append(summary(f"s.compare, {percent}% planted", verdicts, change, seconds))
+    return table
+
+
+def ab_row(build: Path, new: str, label: str, runs: int) -> list[str]:
+    programs = build / "benchmarks"
+    verdicts, changes, seconds = [], [], []
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "ab.json"
+        command = [build / "gpubench", "ab", programs / "detection", programs / new, "--json", file]
+        for _ in range(runs):
+            seconds.append(run([*command, "--", "-b", "small_kernel"], statuses=(0, 4)).seconds)
+            row = json.loads(file.read_text())["changes"][0]
+            verdicts.append(row["verdict"])
+            changes.append(row["change"])
+    return summary(f"gpubench ab, {label}", verdicts, statistics.median(changes), seconds)
+
+
+def summary(label: str, verdicts: list[str], change: float, seconds: list[float]) -> list[str]:
+    counts = [str(verdicts.count(each)) for each in ("slower", "faster", "same", "undecided")]
+    times = [f"{statistics.median(seconds):.3f}", f"{max(seconds):.3f}"]
+    return [label, *counts, f"{change:+.2%}", *times]
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("--runs", type=int, default=20, help="of gpubench ab, each way")
+    asked = flags.parse_args()
+    rows = paired_rows(asked.build / "benchmarks")
+    if asked.runs > 0:
+        rows.append(ab_row(asked.build, "detection_planted", "3% planted", asked.runs))
+        rows.append(ab_row(asked.build, "detection", "against itself", asked.runs))
+    verdicts = ["Slower", "Faster", "Same", "Undecided"]
+    print_table("Verdicts", ["Test", *verdicts, "Median change", "Median, s", "Longest, s"], rows)
+
+
+if __name__ == "__main__":
+    main()

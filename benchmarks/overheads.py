@@ -1,0 +1,77 @@
+"""Times what gpubench costs beside measuring: on a GPU (run), or on the host (build)."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness import Command, parser, print_table, run, run_gpubench
+
+
+def run_costs(build: Path) -> list[list[str]]:
+    detection = build / "benchmarks" / "detection"
+    one_case = [detection, "-b", "small_kernel", "--quiet"]
+    commands: dict[str, Command] = {
+        "A program that only starts CUDA": [build / "benchmarks" / "cuda_alone"],
+        "One case, --in-process": [*one_case, "--in-process"],
+        "One case, in a worker": one_case,
+    }
+    turns = [[run(command).seconds for command in commands.values()] for _ in range(7)]
+    rows = [
+        [name, f"{statistics.median(turn[i] for turn in turns):.3f} s"]
+        for i, name in enumerate(commands)
+    ]
+    report, seconds = run_gpubench([detection, "-b", "small_cases"])
+    print(report["context"]["devices"][0]["name"])
+    return [*rows, [f"{len(report['results'])} small cases", f"{seconds:.2f} s"]]
+
+
+def usage(command: Command, folder: Path) -> tuple[float, float]:
+    """The CPU seconds and the peak megabytes of a command."""
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    if status != 0:
+        raise SystemExit(f"failed: {shlex.join(map(str, command))}")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3
+
+
+def compile_seconds(build: Path, path_end: str) -> float | None:
+    """Repeats the build's own command for each source whose path holds `path_end`."""
+    entries = json.loads((build / "compile_commands.json").read_text())
+    total = None
+    with tempfile.TemporaryDirectory() as folder:
+        for entry in (each for each in entries if path_end in each["file"]):
+            command = shlex.split(entry["command"])
+            command[command.index("-o") + 1] = str(Path(folder) / "out.o")
+            tries = (usage(command, Path(entry["directory"]))[0] for _ in range(3))
+            total = (total or 0) + min(tries)
+    return total
+
+
+def build_costs(build: Path) -> list[list[str]]:
+    rows = []
+    for name, path_end in (
+        ("Compile a minimal benchmark file", "minimal/with_gpubench.cu"),
+        ("Compile NVBench's", "minimal/with_nvbench.cu"),
+        ("Build gpubench::main", str(Path(__file__).resolve().parents[1] / "src") + "/"),
+    ):
+        if (seconds := compile_seconds(build, path_end)) is not None:
+            rows.append([name, f"{seconds:.1f} CPU s"])
+    listing = ["-b", "small_cases", "-a", "Blocks=[1:100000]", "--list"]
+    seconds, megabytes = usage([build.resolve() / "benchmarks" / "detection", *listing], build)
+    return [*rows, ["List 100,000 cases", f"{seconds:.2f} CPU s, {megabytes:.0f} MB"]]
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("part", choices=("run", "build"))
+    asked = flags.parse_args()
+    costs = run_costs if asked.part == "run" else build_costs
+    print_table("Overheads", ["What", "Cost"], costs(asked.build))
+
+
+if __name__ == "__main__":
+    main()

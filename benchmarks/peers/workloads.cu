@@ -1,0 +1,181 @@
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <stdexcept>
+
+#include <cub/device/device_reduce.cuh>
+#include <cublas_v2.h>
+#include <cuda_bf16.h>
+#include <thrust/execution_policy.h>
+#include <thrust/sort.h>
+
+#include <gpubench/generate.cuh>
+
+#include "../kernels.cuh"
+#include "workloads.hpp"
+
+namespace gb = gpubench;
+
+namespace {
+
+class spin_workload : public workload {
+ public:
+  explicit spin_workload(int microseconds) : microseconds_(microseconds) {}
+  void run(cudaStream_t stream, std::size_t) override { spin(microseconds_, stream); }
+
+ private:
+  int microseconds_;
+};
+
+class memory_workload : public workload {
+ public:
+  memory_workload(int mebibytes, bool copies)
+      : count_((static_cast<std::size_t>(mebibytes) << 20) / sizeof(uint4)), writes_(copies) {
+    add_copy();
+  }
+
+  void run(cudaStream_t stream, std::size_t copy) override {
+    auto* const words = reinterpret_cast<uint4*>(data_[copy].data());
+    if (writes_) {
+      copy_words(words, words + count_, count_, stream);
+    } else {
+      read_words(words, count_, stream);
+    }
+  }
+  [[nodiscard]] std::size_t copy_bytes() const override { return count_ * (writes_ ? 32 : 16); }
+  void set_copies(std::size_t count) override {
+    while (data_.size() < count) add_copy();
+  }
+
+ private:
+  void add_copy() {
+    data_.push_back(gb::generate<std::uint32_t>(count_ * (writes_ ? 8 : 4), gb::uniform{}, 1));
+  }
+
+  std::size_t count_;
+  bool writes_;
+  std::vector<gb::buffer<std::uint32_t>> data_;
+};
+
+class reduce_workload : public workload {
+ public:
+  reduce_workload(int size_exponent, int run_exponent)
+      : n_(1 << size_exponent),
+        keys_(gb::generate<int>(n_, gb::segments{1, 1 << run_exponent}, 1)),
+        values_(gb::generate<int>(n_, gb::uniform{}, 2)),
+        unique_(n_),
+        sums_(n_),
+        runs_(1) {
+    std::size_t bytes = 0;
+    reduce(nullptr, bytes, nullptr);
+    scratch_ = gb::buffer<char>(bytes);
+  }
+
+  void run(cudaStream_t stream, std::size_t) override {
+    std::size_t bytes = scratch_.size();
+    reduce(scratch_.data(), bytes, stream);
+  }
+
+ private:
+  void reduce(void* scratch, std::size_t& bytes, cudaStream_t stream) {
+    gb::check(cub::DeviceReduce::ReduceByKey(scratch, bytes, keys_.data(), unique_.data(),
+                                             values_.data(), sums_.data(), runs_.data(),
+                                             cuda::std::plus<>{}, n_, stream));
+  }
+
+  int n_;
+  gb::buffer<int> keys_, values_, unique_, sums_, runs_;
+  gb::buffer<char> scratch_;
+};
+
+/// Thrust allocates and synchronises inside the call. The copy is timed too, as not every tool has
+/// an untimed reset.
+class sort_workload : public workload {
+ public:
+  explicit sort_workload(int exponent)
+      : input_(gb::generate<int>(1 << exponent, gb::uniform{}, 1)), keys_(input_.size()) {}
+
+  void run(cudaStream_t stream, std::size_t) override {
+    keys_.copy_from(input_, stream);
+    thrust::sort(thrust::cuda::par.on(stream), keys_.data(), keys_.data() + keys_.size());
+  }
+
+ private:
+  gb::buffer<int> input_, keys_;
+};
+
+class gemm_workload : public workload {
+ public:
+  explicit gemm_workload(int n)
+      : n_(n), a_(gb::generate<__nv_bfloat16>(n * n, gb::uniform{}, 1)), c_(n * n) {
+    require(cublasCreate(&handle_));
+  }
+  ~gemm_workload() override { cublasDestroy(handle_); }
+
+  void run(cudaStream_t stream, std::size_t) override {
+    const float one = 1;
+    const float zero = 0;
+    require(cublasSetStream(handle_, stream));
+    require(cublasGemmEx(handle_, CUBLAS_OP_T, CUBLAS_OP_N, n_, n_, n_, &one, a_.data(),
+                         CUDA_R_16BF, n_, a_.data(), CUDA_R_16BF, n_, &zero, c_.data(), CUDA_R_16BF,
+                         n_, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+  }
+
+ private:
+  static void require(cublasStatus_t status) {
+    if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+  }
+
+  int n_;
+  gb::buffer<__nv_bfloat16> a_, c_;
+  cublasHandle_t handle_ = nullptr;
+};
+
+using maker = std::function<std::unique_ptr<workload>()>;
+
+std::vector<std::pair<std::string, maker>> makers() {
+  std::vector<std::pair<std::string, maker>> all;
+  const auto add = [&](const std::string& kind, int size, maker make) {
+    all.emplace_back(kind + "_" + std::to_string(size), std::move(make));
+  };
+  for (const int us : {1, 10, 100})
+    add("spin", us, [=] { return std::make_unique<spin_workload>(us); });
+  for (const int mib : {16, 64}) {
+    add("read", mib, [=] { return std::make_unique<memory_workload>(mib, false); });
+  }
+  for (const int mib : {32, 256}) {
+    add("copy", mib, [=] { return std::make_unique<memory_workload>(mib, true); });
+  }
+  for (const int size : {16, 20, 24, 28}) {
+    for (const int run : {1, 4, 8}) {
+      add("reduce_" + std::to_string(size), run,
+          [=] { return std::make_unique<reduce_workload>(size, run); });
+    }
+  }
+  add("sort", 12, [] { return std::make_unique<sort_workload>(12); });
+  add("gemm", 4096, [] { return std::make_unique<gemm_workload>(4096); });
+  return all;
+}
+
+}  // namespace
+
+std::vector<std::string> workload_names() {
+  std::vector<std::string> names;
+  for (const auto& entry : makers()) names.push_back(entry.first);
+  return names;
+}
+
+std::unique_ptr<workload> make_workload(const std::string& name) {
+  for (const auto& [known, make] : makers()) {
+    if (known != name) continue;
+    std::unique_ptr<workload> made = make();
+    gb::check(cudaDeviceSynchronize());
+    return made;
+  }
+  throw std::invalid_argument("there is no workload " + name);
+}
+
+// For Python's ctypes.
+extern "C" workload* workload_create(const char* name) { return make_workload(name).release(); }
+extern "C" void workload_run(workload* made, cudaStream_t stream) { made->run(stream, 0); }
+extern "C" void workload_destroy(workload* made) { delete made; }
