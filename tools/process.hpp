@@ -1,6 +1,7 @@
 // Running another program, without a shell.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@ namespace gpubench::detail::tools {
 struct finished_process {
   int status = -1;  ///< The exit status, or -1 after a signal.
   int signal = 0;
+  bool stopped = false;  ///< It was ended on request.
   std::string out{};
   std::string err{};
 
@@ -18,6 +20,9 @@ struct finished_process {
 
 /// Runs `command` to its end with no input. A program named without a slash is sought on PATH.
 /// Throws `usage_error` when it cannot be started. Several threads may call this at once.
-finished_process run_process(std::vector<std::string> command);
+///
+/// With `stop`, it runs in a process group of its own, which is ended once `stop` returns true.
+finished_process run_process(std::vector<std::string> command,
+                             const std::function<bool()>& stop = {});
 
 }  // namespace gpubench::detail::tools
