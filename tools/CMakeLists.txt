@@ -19,9 +19,15 @@ add_library(gpubench_tools STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(gpubench_tools PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}/assets")
 target_link_libraries(gpubench_tools PUBLIC gpubench::gpubench gpubench_parsers)
 
+# In a build folder, `gpubench tune` compiles with the checkout's headers.
+file(RELATIVE_PATH checkout "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
+set_source_files_properties(tune/toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+                                                          "GPUBENCH_CHECKOUT=\"${checkout}\"")
+
 add_executable(gpubench_cli main.cpp)
 add_executable(gpubench::cli ALIAS gpubench_cli)
 target_link_libraries(gpubench_cli PRIVATE gpubench_tools)
+add_dependencies(gpubench_cli gpubench_main) # `gpubench tune` links it.
 set_target_properties(gpubench_cli PROPERTIES OUTPUT_NAME gpubench
                                               RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(NOT PROJECT_IS_TOP_LEVEL)

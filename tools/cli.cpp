@@ -50,13 +50,15 @@ class command_line {
     declare_report();
     declare_export();
     declare_merge();
+    declare_tune();
   }
 
   int run(std::vector<std::string> args, const terminal& io) {
     const std::string name = args.empty() ? "" : args[0];
     // What follows "--" belongs to another program.
-    if (const auto dashes = std::ranges::find(args, "--"); name == "ab" && dashes != args.end()) {
-      ab_.program_flags.assign(dashes + 1, args.end());
+    const auto dashes = std::ranges::find(args, "--");
+    if ((name == "ab" || name == "tune") && dashes != args.end()) {
+      (name == "ab" ? ab_.program_flags : tune_.compiler_flags).assign(dashes + 1, args.end());
       args.erase(dashes, args.end());
     }
     if (!parse_flags(app_, std::move(args))) return exit_status::success;
@@ -65,6 +67,7 @@ class command_line {
     if (name == "report") return run_report(report_, io);
     if (name == "export") return run_export(export_, io);
     if (name == "merge") return run_merge(merge_, io);
+    if (name == "tune") return run_tune(tune_, io);
     throw usage_error("a subcommand is needed: " + join(names_, ", "));
   }
 
@@ -114,6 +117,49 @@ class command_line {
     add_output(app, merge_.output_path);
   }
 
+  void declare_tune() {
+    CLI::App& app =
+        subcommand("tune", "Search a source's variants for one that is right and faster");
+    const auto add = [&](const char* flag, auto& into, const char* value, const char* help) {
+      return app.add_option(flag, into, help)->type_name(value)->allow_extra_args(false);
+    };
+    app.add_option("SOURCE", tune_.source, "A .cu or .cpp file with %RANGE% lines")->required();
+    add("-o,--output", tune_.folder, "DIR", "For the journal, results.json and winners.hpp")
+        ->required();
+    // As they are: CLI11 would cut a value such as [1,2] into its items.
+    const auto add_each = [&](const char* flag, std::vector<std::string>& into, const char* value,
+                              const char* help, const std::string& prefix = {}) {
+      app.add_option_function<std::string>(
+             flag, [&into, prefix](const std::string& text) { into.push_back(prefix + text); },
+             help)
+          ->type_name(value)
+          ->trigger_on_parse();
+    };
+    add_each("-b,--benchmark", tune_.benchmarks, "NAME", "Tune only these benchmarks");
+    add_each("-a,--axis", tune_.axes, "SPEC", "Tune only these values of an axis");
+    add_each("--range", tune_.ranges, "SPEC", "Replace a range, as in ipt=7:12:1 or ipt=9");
+    add_list(app, "-d,--devices", tune_.devices,
+             "GPU numbers, or host (default: 0; host for a .cpp)");
+    add("--budget", tune_.budget_seconds, "SECONDS", "Wall time for the whole run (default 300)");
+    add("--trials", tune_.most_trials, "N", "The most variants for each compile-time case");
+    add("--search", tune_.search, "KIND", "guided (default), random or exhaustive");
+    add("--seed", tune_.seed, "N", "For the search's choices (default 1)");
+    add("--finalists", tune_.finalists, "N", "How many of the best are confirmed (default 3)");
+    add("--threshold", tune_.threshold_percent, "PCT", "The least gain that counts (default 1)");
+    app.add_flag("--resume", tune_.resume, "Go on from the folder's journals");
+    add("--shard", tune_.shard, "I/N", "Search part I (from 0) of N; auto asks Open MPI or Slurm");
+    add("-j,--jobs", tune_.jobs, "N", "Compilers at once (default: all cores but one)");
+    add("--batch", tune_.batch, "N", "The most variants compiled in one file (default 8)");
+    add("--compiler", tune_.compiler, "PROGRAM", "Instead of nvcc, or of c++ for a .cpp");
+    add("--build-cache", tune_.build_cache, "DIR", "Where objects are kept (default: DIR/cache)");
+    add("--kill-after", tune_.kill_after_seconds, "SECONDS",
+        "Fail a variant whose case takes longer");
+    add_each("--param", tune_.program_flags, "KEY=VALUE", "A value for state::param", "--param=");
+    add_each("--timer", tune_.program_flags, "CLOCK", "As for a benchmark program", "--timer=");
+    add_each("--cache", tune_.program_flags, "MODE", "As for a benchmark program", "--cache=");
+    app.footer("Flags after -- go to the compiler.");
+  }
+
   CLI::App app_{"Works with gpubench's benchmark programs and result files.", "gpubench"};
   std::vector<std::string> names_;
   compare_options compare_;
@@ -121,6 +167,7 @@ class command_line {
   report_options report_;
   export_options export_;
   merge_options merge_;
+  tune_options tune_;
 };
 
 }  // namespace

@@ -3,8 +3,12 @@
 #include <cmath>
 #include <filesystem>
 
+#include <gpubench/core/numbers.hpp>
+
 #include "commands.hpp"
 #include "compare/output.hpp"
+#include "tune/present.hpp"
+#include "tune/store.hpp"
 
 namespace gpubench::detail::tools {
 namespace {
@@ -148,8 +152,21 @@ int run_report(const report_options& given, const terminal& io) {
   check_outputs({given.output_path}, given.paths);
   std::vector<report> runs;
   json files = json::array();
+  std::vector<tuning::tuning_results> tunings;
   for (const auto& path : given.paths) {
-    files.push_back(packed_file(path, runs.emplace_back(load_report(path)).context));
+    const std::string text = read_file(path);
+    in_context(path, [&] {
+      if (auto tuned = tuning::parse_results(text)) {
+        tunings.push_back(std::move(*tuned));
+      } else {
+        files.push_back(packed_file(path, runs.emplace_back(parse_report(text)).context));
+      }
+    });
+  }
+  if (!tunings.empty()) {
+    if (!runs.empty()) throw usage_error("tuning results need a report of their own");
+    write_output(given.output_path, tuning::search_page(tunings), io);
+    return exit_status::success;
   }
 
   const std::size_t slot = page_html.find("</body>");

@@ -1,0 +1,260 @@
+// `gpubench tune` from end to end, on host benchmarks. Each build takes seconds, so the steps of a
+// scenario share their folder instead of being sections.
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "support/paths.hpp"
+#include "support/process.hpp"
+#include "tune/store.hpp"
+
+namespace tuning = gpubench::detail::tools::tuning;
+using Catch::Matchers::ContainsSubstring;
+using tuning::outcome_kind;
+using tuning::trial_status;
+using words = std::vector<std::string>;
+
+namespace {
+
+const std::string spin_header = R"(#pragma once
+#include <ctime>
+#include <gpubench/gpubench.hpp>
+namespace gb = gpubench;
+inline void spin(long microseconds) {
+  const auto now = [] {
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000 + time.tv_nsec / 1000;
+  };
+  for (const long end = now() + microseconds; now() < end;) {}
+}
+)";
+
+// Kind 3 would be the fastest, but is wrong. Kind 4 leaves state that would fail its neighbour, and
+// kind 0 a macro that would slow all who follow.
+const std::string planted = R"(#include <cstdlib>
+#include <unistd.h>
+#include "spin.hpp"
+inline bool spoilt = false;
+#include <string>
+// %RANGE% TUNE_KIND kind 0:9:1
+// %CONSTRAINT% kind <= 2 * sizeof(T)
+#if TUNE_BASE
+#define TUNE_KIND -1
+#elif TUNE_KIND == 0
+#define SLOW
+#endif
+namespace { struct pixel { int value; }; }
+#ifndef TUNE_T
+#define TUNE_T pixel
+#endif
+int runs = 0;
+void work(gb::state& s, gb::type<TUNE_T>, int n) {
+  static_assert(TUNE_KIND != 1, "<kind> one is refused");
+  if (TUNE_KIND == 2) std::abort();
+  if (TUNE_KIND == 7) s.skip("not today");
+  if (TUNE_KIND == 8) pause();
+  long time = TUNE_KIND == 3 ? 10 : TUNE_KIND == 5 ? 40 : TUNE_KIND == 6 ? 200 : TUNE_BASE ? 400 : 900;
+#ifdef SLOW
+  time = 1500;
+#endif
+  s.measure_host([&] { spin(time * n); }, {.verify = [] { return TUNE_KIND != 3 && !spoilt; }});
+  spoilt = TUNE_KIND == 4 && n == 2;
+}
+GPUBENCH_HOST(work, gb::types<TUNE_T>("T{ct}"), gb::values("N{io}", 1, 2));
+)";
+
+// It specialises a template of the library, which cannot be done in another namespace.
+const std::string by_type = R"(#include "spin.hpp"
+// %RANGE% TUNE_FAST if 0:1:1
+template <> inline constexpr std::string_view gpubench::type_name<char> = "a \"char\"";
+#ifndef TUNE_T
+#define TUNE_T char, long long
+#endif
+#if TUNE_BASE
+#define TUNE_FAST 0
+#else
+static_assert(sizeof(std::tuple<TUNE_T>) <= 8, "only one type is compiled");
+#endif
+template <class T>
+void work(gb::state& s, gb::type<T>) {
+  s.measure_host([] { spin(TUNE_BASE ? 400 : TUNE_FAST && sizeof(T) == 1 ? 40 : 1200); });
+}
+GPUBENCH_HOST(work, gb::types<TUNE_T>("T{ct}"));
+)";
+
+struct workshop : scratch_folder {
+  explicit workshop(const std::string& source) {
+    create_directory(path() / "my src");
+    write("my src/spin.hpp", spin_header);
+    write("my src/my-kernel.cpp", source);
+  }
+
+  [[nodiscard]] static words command(const std::string& output, const words& flags) {
+    words all{gpubench_command(), "tune", "my src/my-kernel.cpp", "-o", output,
+              "--build-cache",    "cache"};
+    all.insert(all.end(), flags.begin(), flags.end());
+    all.insert(all.end(), {"--", "-O0"});
+    return all;
+  }
+
+  [[nodiscard]] finished_process tune(const std::string& output, const words& flags = {}) const {
+    finished_process ran = process(command(output, flags), path()).wait();
+    UNSCOPED_INFO(ran.out << ran.err);
+    return ran;
+  }
+
+  [[nodiscard]] std::vector<tuning::winner> winners(const std::string& output) const {
+    return tuning::parse_results(read(output + "/results.json")).value().winners;
+  }
+
+  /// The variants that a journal has, as often as it has them.
+  [[nodiscard]] words tried(const std::string& journal) const {
+    words names;
+    for (const auto& entry :
+         tuning::parse_journal(read(journal)).value_or(tuning::journal_contents{}).entries) {
+      if (entry.tried) names.push_back(entry.tried->variant);
+    }
+    return names;
+  }
+};
+
+words operator+(words left, const words& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+}  // namespace
+
+TEST_CASE("tuning finds the planted optimum among broken variants, and loses no work") {
+  const workshop shop(planted);
+  const words flags{"--search",     "exhaustive", "--jobs",      "1", "--batch",  "9",
+                    "--kill-after", "1.5",        "--finalists", "1", "--budget", "3000"};
+  {
+    // Ctrl-C, while the finalist is being built.
+    process first(workshop::command("out", flags), shop.path());
+    for (int wait = 0; wait < 5 && shop.tried("out/journal.jsonl").size() < 9; ++wait) {
+      eventually([&] { return shop.tried("out/journal.jsonl").size() == 9; });
+    }
+    ::kill(first.pid(), SIGINT);
+    const finished_process ended = first.wait();
+    INFO(ended.err);
+    REQUIRE(ended.status == 128 + SIGINT);
+    CHECK_THAT(ended.err, ContainsSubstring("--resume") && !ContainsSubstring("by itself"));
+  }
+  shop.write("out/journal.jsonl", shop.read("out/journal.jsonl") + R"({"elapsed_sec)");
+  REQUIRE(shop.tune("out", flags + words{"--resume"}).status == 0);
+  CHECK(shop.tried("out/journal.jsonl").size() == 9);
+
+  const tuning::winner won = shop.winners("out").at(0);
+  CHECK(won.outcome == outcome_kind::improved);
+  CHECK(won.parameters == std::vector<gpubench::coordinate>{{"TUNE_KIND", 5}});
+  CHECK((won.low > 1 && won.speedup > 5 && won.speedup < 12 && won.worst_speedup > 5));
+  CHECK(won.verified);
+  REQUIRE(won.rows.size() == 2);
+  CHECK(won.rows[0].weight < won.rows[1].weight);
+  std::map<std::string, tuning::trial> trials;
+  for (const tuning::trial& tried : won.trials) trials[tried.variant] = tried;
+  CHECK(trials["kind_1"].status == trial_status::compile_failed);
+  CHECK_THAT(trials["kind_1"].reason,
+             ContainsSubstring("my-kernel.cpp:19") && ContainsSubstring("is refused"));
+  CHECK(trials["kind_2"].status == trial_status::run_failed);
+  CHECK_THAT(trials["kind_2"].reason, ContainsSubstring("signal 6"));
+  CHECK(trials["kind_3"].status == trial_status::wrong_output);
+  CHECK_FALSE(trials["kind_3"].speedup);
+  CHECK(trials["kind_7"].status == trial_status::skipped);
+  CHECK(trials["kind_8"].status == trial_status::timed_out);
+  CHECK(trials["kind_6"].speedup > 1.0);
+  CHECK(trials["kind_0"].samples == 10);  // A clear loser.
+  CHECK(trials["kind_5"].samples > 10);
+
+  const std::string journal = shop.read("out/journal.jsonl");
+  CHECK_THAT(shop.tune("out", flags + words{"--resume"}).out, ContainsSubstring("kind_5"));
+  CHECK(shop.read("out/journal.jsonl") == journal);
+  const finished_process other = shop.tune("out", flags + words{"--resume", "-a", "N=[1,2,3]"});
+  CHECK(other.status == 2);
+  CHECK_THAT(other.err, ContainsSubstring("differs in its axes"));
+
+  REQUIRE(run_program(gpubench_command(), {"report", "out/results.json", "-o", "page.html"},
+                      shop.path())
+              .status == 0);
+  CHECK_THAT(shop.read("page.html"),
+             ContainsSubstring("<polyline") && ContainsSubstring("The winner is kind_5") &&
+                 ContainsSubstring("&lt;kind&gt;") && !ContainsSubstring("<kind>"));
+
+  // A new search among slower variants leaves the winner, and compiles nothing.
+  CHECK_THAT(shop.tune("out", flags + words{"--range", "kind=4"}).out,
+             ContainsSubstring("Compiled 0 variants"));
+  CHECK(shop.winners("out").at(0).outcome == outcome_kind::winner_stays);
+  CHECK(shop.winners("out").at(0).parameters == won.parameters);
+  CHECK(shop.read("out/journal.jsonl.old") == journal);
+
+  const words few = flags + words{"--range", "kind=2:5:1"};
+  CHECK(shop.tune("parts", few + words{"--shard", "0/2"}).status <= 1);
+  CHECK(shop.tune("parts", few + words{"--shard", "1/2"}).status <= 1);
+  words both = shop.tried("parts/journal.0-of-2.jsonl") + shop.tried("parts/journal.1-of-2.jsonl");
+  std::ranges::sort(both);
+  CHECK(both == words{"kind_2", "kind_3", "kind_4", "kind_5"});
+  CHECK(shop.winners("parts").at(0).variant == "kind_5");
+  CHECK(shop.winners("parts").at(0).trials.size() == 4);
+
+  // The cache and the journal both know the headers.
+  shop.write("my src/spin.hpp", spin_header + "#include <no such header>\n");
+  const finished_process broken = shop.tune("out", flags);
+  CHECK(broken.status == 2);
+  CHECK_THAT(broken.err, ContainsSubstring("the baseline (TUNE_BASE=1) does not build"));
+  CHECK(shop.winners("out").at(0).parameters == won.parameters);
+}
+
+TEST_CASE("each type gets its own answer in the header, from a source that cannot share a file") {
+  const workshop shop(by_type);
+  const finished_process ran = shop.tune("out", {"--jobs", "1", "--budget", "3000"});
+  REQUIRE(ran.status == 0);
+  CHECK_THAT(ran.err,
+             ContainsSubstring("compiled by itself") && ContainsSubstring("no verify hook"));
+  CHECK_THAT(ran.out, ContainsSubstring("the default stays"));
+  const std::vector<tuning::winner> winners = shop.winners("out");
+  REQUIRE(winners.size() == 2);
+  CHECK(winners[0].variant == "if_1");
+  CHECK_FALSE(winners[0].verified);
+  CHECK(winners[1].outcome == outcome_kind::default_stays);
+  CHECK_THAT(shop.read("out/results.json"), ContainsSubstring(R"("parameters": null)"));
+
+  shop.write("use.cpp", R"(#include "out/winners.hpp"
+    using gpubench_winners::my_kernel::find;
+    static_assert(find("work", 0, {"a \"char\""})->if_ == 1);
+    static_assert(!find("work", 90, {"a \"char\""}) && !find("work", 0, {"I64"}));)");
+  const finished_process compiled =
+      run_program("c++", {"-std=c++20", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "use.cpp"},
+                  shop.path());
+  CHECK(compiled.err.empty());
+  CHECK(compiled.status == 0);
+}
+
+TEST_CASE("bad input to tune is refused before anything is built or replaced") {
+  const workshop shop(by_type);
+  const auto refused = [&](const words& flags, const std::string& cause) {
+    const finished_process ran = shop.tune("out", flags);
+    CHECK(ran.status == 2);
+    CHECK_THAT(ran.err, ContainsSubstring(cause));
+    CHECK_FALSE(shop.has("cache"));
+  };
+  refused({"--search", "radnom"}, "did you mean 'random'");
+  refused({"--budget", "0"}, "--budget must be from 1");
+  refused({"--shard", "2/2"}, "is no shard");
+  refused({"--range", "fi=1"}, "did you mean 'if'");
+  refused({"--compiler", "./absent"}, "cannot run './absent'");
+  create_directory(shop.path() / "out");
+  shop.write("out/results.json", R"({"format": 1, "results": []})");
+  refused({}, "not a tuning's");
+  shop.write("out/results.json", R"({"format": 2, "kind": "tuning-results"})");
+  refused({}, "use a newer gpubench");
+  shop.write("out/results.json", tuning::results_text({.source = "other.cu"}));
+  refused({}, "holds the winners of other.cu");
+  shop.write("my src/my-kernel.cpp", "\n// %RANGE% TUNE_X x 1:4\n");
+  refused({}, "my src/my-kernel.cpp:2: %RANGE%: '1:4' is not start:end:step");
+}

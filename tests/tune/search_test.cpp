@@ -1,0 +1,182 @@
+// The search, the scores, the confirmation and the pacing, on seeded simulations.
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <vector>
+
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include "support/paths.hpp"
+#include "tune/judge.hpp"
+#include "tune/landscapes.hpp"
+#include "tune/pacing.hpp"
+#include "tune/store.hpp"
+
+using namespace gpubench::detail::tools::tuning;
+using namespace gpubench::testing;
+using Catch::Approx;
+
+namespace {
+
+/// Contenders with these true speed-ups, on a machine that is noisy and slows down as it runs.
+contest simulated(const std::vector<double>& speedups, double noise, std::uint64_t seed) {
+  return {
+      .contenders = speedups.size(),
+      .weights = {1},
+      .measure = [=, random = random_source(seed), drift = 1.0](std::size_t contender,
+                                                                std::size_t) mutable {
+        drift *= 1 + noise / 4;
+        return timing{.seconds = {drift * std::exp(noise * random.normal()) / speedups[contender]}};
+      }};
+}
+
+/// A search and its confirmation. Returns the winner's name, which is empty for the default.
+std::string tune(const landscape& land, std::size_t count, double threshold, std::uint64_t seed) {
+  search searcher(land.variants, {.seed = seed});
+  random_source noise(seed);
+  std::vector<trial> trials;
+  while (trials.size() < count) {
+    for (const point& p : searcher.next(10)) {
+      std::optional<double> seen = land.speedup(p);
+      if (seen) *seen *= std::exp(land.noise * noise.normal());
+      trials.push_back({.variant = land.variants.name(p),
+                        .parameters = land.variants.by_macro(p),
+                        .status = seen ? trial_status::ok : trial_status::wrong_output,
+                        .speedup = seen});
+      searcher.report(p, seen);
+    }
+  }
+  const std::vector<std::size_t> finalists = pick_finalists(trials, 3);
+  std::vector<double> truth{1};
+  for (const std::size_t i : finalists) {
+    truth.push_back(*land.speedup(*land.variants.from_macros(trials[i].parameters)));
+  }
+  contest rules = simulated(truth, land.noise, ~seed);
+  rules.threshold = threshold;
+  const std::size_t won = confirm(rules).winner;
+  return won == 0 ? "" : trials[finalists[won - 1]].variant;
+}
+
+const std::string plane = "// %RANGE% X x 0:29:1\n// %RANGE% Y y 0:29:1\n";
+
+}  // namespace
+
+TEST_CASE("every search tries each allowed variant once, and shards divide them") {
+  const strategy method = GENERATE(strategy::guided, strategy::random, strategy::exhaustive);
+  const space variants = space_of(plane + "// %CONSTRAINT% x % 6 == 1\n// %CONSTRAINT% y < x");
+  std::multiset<point> tried;
+  for (std::size_t shard = 0; shard < 3; ++shard) {
+    search searcher(variants, {method, shard + 5, shard, 3});
+    searcher.report({7, 0}, 2);  // As from a journal.
+    const std::size_t before = tried.size();
+    for (std::vector<point> batch; !(batch = searcher.next(4)).empty();) {
+      tried.insert(batch.begin(), batch.end());
+      for (const point& p : batch) searcher.report(p, 1 + 0.01 * static_cast<double>(p[1]));
+    }
+    CHECK(tried.size() - before > 10);
+  }
+  CHECK(tried.size() == 1 + 7 + 13 + 19 + 25 - 1);
+  CHECK(std::ranges::adjacent_find(tried) == tried.end());
+  CHECK(std::ranges::all_of(tried, [&](const point& p) { return variants.allows(p); }));
+}
+
+TEST_CASE("an exhaustive search leaps over what is forbidden") {
+  const space variants =
+      space_of("// %RANGE% X x 0:9:1\n// %RANGE% Y y 0:1e12:1\n// %CONSTRAINT% x == 8");
+  CHECK(search(variants, {strategy::exhaustive}).next(2) == std::vector<point>{{8, 0}, {8, 1}});
+}
+
+TEST_CASE("the guided search needs at most a third of the random one's trials") {
+  const auto check = [](const auto& make, std::size_t in_flight, std::size_t seeds) {
+    const std::size_t random = median_trials(make, {strategy::random, 1, 6000}, 4 * seeds + 1);
+    const std::size_t most = std::min<std::size_t>(random / 3 + 1, 800);
+    CHECK(median_trials(make, {strategy::guided, in_flight, most}, seeds) < most);
+  };
+  SECTION("one at a time, among hundreds") { check(small_landscape, 1, 15); }
+  SECTION("200 at a time, among billions") { check(large_landscape, 200, 3); }
+}
+
+TEST_CASE("a planted optimum wins, and the faster variants that are wrong do not") {
+  const landscape land{space_of(plane),
+                       [](const point& p) -> std::optional<double> {
+                         if (p[0] > 20) return std::nullopt;
+                         const auto away = static_cast<double>(20 - p[0] + std::abs(p[1] - 7));
+                         return 1.5 * std::exp(-0.03 * away);
+                       },
+                       1.5, 0.003};
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) CHECK(tune(land, 120, 0.01, seed) == "x_20.y_7");
+}
+
+TEST_CASE("a space of equal variants yields no winner, even with no threshold") {
+  const landscape land{space_of(plane), [](const point&) { return 1.0; }, 1, 0.03};
+  int none = 0;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) none += tune(land, 20, 0, seed).empty();
+  CHECK(none >= 95);
+}
+
+TEST_CASE("a confirmation finds small gains, and its interval holds after selection") {
+  int found = 0;
+  int covered = 0;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    const verdict decided = confirm(simulated({1, 1.03, 1.03, 1.03}, 0.005, seed));
+    const standing& won = decided.standings[decided.winner];
+    found += decided.winner != 0;
+    covered += won.low <= 1.03 && 1.03 <= won.high;
+  }
+  CHECK(found >= 95);
+  CHECK(covered >= 95);
+}
+
+TEST_CASE("an incumbent stays unless it is beaten on fresh samples") {
+  const auto wins = [](const std::vector<double>& speedups, std::size_t expected) {
+    int count = 0;
+    for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+      contest rules = simulated(speedups, 0.01, seed);
+      rules.has_incumbent = true;
+      count += confirm(rules).winner == expected;
+    }
+    return count;
+  };
+  CHECK(wins({1, 1.2, 1.2, 1.2, 1.2}, 1) >= 95);
+  CHECK(wins({1, 1.2, 1.1}, 1) == 100);
+  CHECK(wins({1, 1, 1}, 1) >= 95);
+  CHECK(wins({1, 1.2, 1.2, 1.3}, 3) >= 95);
+  CHECK(wins({1, 0.9, 0.95}, 0) >= 95);
+}
+
+TEST_CASE("a finalist that fails in any round does not win") {
+  contest rules = simulated({1, 3, 2}, 0.001, 1);
+  rules.measure = [sound = rules.measure](std::size_t contender, std::size_t round) {
+    return contender == 1 && round == 2 ? timing{trial_status::wrong_output}
+                                        : sound(contender, round);
+  };
+  const verdict decided = confirm(rules);
+  CHECK(decided.winner == 2);
+  CHECK(decided.standings[1].failure.status == trial_status::wrong_output);
+}
+
+TEST_CASE("the score is a weighted geometric mean, with the worst case beside it") {
+  using list = std::vector<double>;
+  const score even = score_of(list{2, 1}, list{1, 2}, list{1, 1});
+  CHECK(even.speedup == Approx(1));
+  CHECK(even.worst == Approx(0.5));
+  CHECK(score_of(list{16, 1}, list{1, 1}, list{1, 3}).speedup == Approx(2));
+  const list cccl{0.60, 0.91, 0.98, 1.00};
+  for (std::size_t i = 0; i < 4; ++i) CHECK(importance(i, 4) == Approx(cccl[i]).margin(0.005));
+}
+
+TEST_CASE("builds are paced by the device, the deadline and the failures") {
+  pacer pace(10, 1, 1, 8);
+  CHECK(pace.next_batch({.seconds_left = 100}) == 8);
+  pace.note_start();
+  CHECK(pace.next_batch({.built = 8, .seconds_left = 100}) == 0);  // Nothing is known yet.
+  pace.note_measuring(8, 2);
+  CHECK(pace.next_batch({.building = 40, .seconds_left = 100}) == 8);
+  CHECK(pace.next_batch({.building = 40, .built = 60, .seconds_left = 100}) == 0);
+  CHECK(pace.next_batch({.seconds_left = 15}) == 3);
+  CHECK(pace.next_batch({.seconds_left = 9}) == 0);
+  for (int i = 0; i < 200; ++i) pace.note_trial(i % 5 > 1);
+  CHECK(pace.next_batch({.seconds_left = 100}) == 2);
+}

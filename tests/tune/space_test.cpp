@@ -1,0 +1,131 @@
+// Reading a source: its ranges and constraints, and whether its variants can share a file.
+#include <string>
+#include <vector>
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "support/paths.hpp"
+#include "support/process.hpp"
+#include "tune/builder.hpp"
+#include "tune/source.hpp"
+#include "tune/space.hpp"
+
+using namespace gpubench::detail::tools::tuning;
+using Catch::Matchers::ContainsSubstring;
+
+namespace {
+
+const std::string two_ranges = "// %RANGE% TUNE_A a 1:9:2\n// %RANGE% TUNE_B b -4:4:4\n";
+
+bool holds(const std::string& constraint, const point& values) {
+  return space(read_declaration(two_ranges + "// %CONSTRAINT% " + constraint, "k.cu"), {{"T", 8}})
+      .allows(values);
+}
+
+source_file source_of(const std::string& text) {
+  return {"/nowhere/k.cu", text, read_declaration(two_ranges, "k.cu").parameters};
+}
+
+}  // namespace
+
+TEST_CASE("the example declares two billion variants, whose tiles must fit for their types") {
+  std::ostringstream text;
+  text << std::ifstream(source_dir() / "examples/reduce_by_key/reduce_by_key.cu").rdbuf();
+  const declaration declared = read_declaration(text.str(), "example");
+  const space narrow(declared, {{"KeyT", 4}, {"ValueT", 4}});
+  CHECK(narrow.size() == 2'065'165'632);
+  const point last = narrow.at(narrow.size() - 1);
+  CHECK(narrow.name(last) == "ipt_24.tpb_1024.trp_1.ld_1.ns_2048.dcid_7.l2w_1200");
+  CHECK(narrow.index_of(last) == narrow.size() - 1);
+  CHECK_FALSE(narrow.allows({15, 512, 0, 0, 0, 0, 0}));
+  CHECK(narrow.allows({15, 384, 0, 0, 0, 0, 0}));
+  CHECK_FALSE(space(declared, {{"KeyT", 4}, {"ValueT", 8}}).allows({15, 384, 0, 0, 0, 0, 0}));
+  CHECK(source_file("/k.cu", text.str(), declared.parameters).why_not_shared().empty());
+}
+
+TEST_CASE("ranges are read as people save them") {
+  const declaration read = read_declaration(
+      "\xEF\xBB\xBF//%RANGE%\tTUNE_A  a 1:9:2 // odd\r\n// // %RANGE% OFF off 0:1:1\r\n"
+      "// Use %RANGE% lines.\r\n  /* %RANGE% TUNE_B b -4:4:4 */",
+      "k.cu");
+  CHECK(read.parameters == read_declaration(two_ranges, "k.cu").parameters);
+  const space variants(read);
+  CHECK(variants.size() == 15);
+  CHECK(variants.at(4) == point{3, 0});
+  CHECK_FALSE(variants.index_of({2, 0}));
+  CHECK_FALSE(variants.index_of({11, 0}));
+}
+
+TEST_CASE("a malformed line gets its file, line and cause") {
+  const auto [line, cause] = GENERATE(table<std::string, std::string>({
+      {"%RANGE% TUNE_C 1:4:1", "expected MACRO label start:end:step"},
+      {"%RANGE% TUNE_C c 1:4", "'1:4' is not start:end:step"},
+      {"%RANGE% TUNE_C c 1:x:1", "'x' is not a number"},
+      {"%RANGE% TUNE_C c 1:4:0.5", "'0.5' is not a whole number"},
+      {"%RANGE% TUNE_C c 1:4:0", "the step must be above 0"},
+      {"%RANGE% TUNE_C c 4:1:1", "the end is below the start"},
+      {"%RANGE% TUNE_C c 0:9223372036854775807:1", "more than 2^62 values"},
+      {"%RANGE% TUNE-C c 1:4:1", "'TUNE-C' is not an identifier"},
+      {"%RANGE% TUNE_A c 1:4:1", "'TUNE_A' is declared twice"},
+      {"%RANGE% TUNE_BASE c 1:4:1", "marks the baseline"},
+      {"%CONSTRAINT% a <", "expected a number or a parameter at the end"},
+      {"%CONSTRAINT% a = 1", "expected an operator at '= 1'"},
+      {"%CONSTRAINT% (a < 1", "expected ')'"},
+      {"%CONSTRAINT% TUNE_AA < 1", "did you mean 'TUNE_A'"},
+      {"%CONSTRAINT% " + std::string(100'000, '('), "longer than 2000"},
+  }));
+  CHECK_THROWS_WITH(read_declaration(two_ranges + "// " + line, "k.cu"),
+                    ContainsSubstring("k.cu:3: ") && ContainsSubstring(cause));
+}
+
+TEST_CASE("constraints follow C") {
+  CHECK(holds("a + b * 2 == 11 && a - b - 1 == -2", {3, 4}));
+  CHECK(holds("(TUNE_A + b) % 4 == 3 && 7 / 2 == 3 && !(a >= b) && a != b", {3, 4}));
+  CHECK(holds("min(a, b, 9) * max(a, b) * sizeof(T) == 12 * sizeof( TUNE_T )", {3, 4}));
+  CHECK(holds("a > 5 && b > 5 || a <= 3", {3, 4}));
+  CHECK(holds("b == 0 || a / b > 0", {3, 0}));
+  CHECK_FALSE(holds("a / b > 0 || 1", {3, 0}));
+  CHECK_FALSE(holds("a * 9223372036854775807", {3, 0}));
+  CHECK_FALSE(holds("a > b", {3, 4}));
+  CHECK_THROWS_WITH(holds("sizeof(U) > 1", {3, 4}), ContainsSubstring("k.cu:3: "));
+}
+
+TEST_CASE("a flag replaces a range") {
+  declaration declared = read_declaration(two_ranges, "k.cu");
+  override_range(declared, "a=20");
+  override_range(declared, "TUNE_B=0:2:1");
+  CHECK(space(declared).size() == 3);
+  CHECK(space(declared).at(2) == point{20, 2});
+  CHECK_THROWS_WITH(override_range(declared, "c=1"), ContainsSubstring("unknown parameter 'c'"));
+}
+
+TEST_CASE("variants share a file only if its head is the same for them all") {
+  const auto why = [](const std::string& text) { return source_of(text).why_not_shared(); };
+  CHECK(
+      why("// TUNE_A\nint n = 1'000; auto s = \"TUNE_A\";\n#include <a>\nint x = TUNE_A;").empty());
+  CHECK(why("#include <a>\nint x = TUNE_A;\nauto s = R\"x()\"\n#include <b>\n)x\";").empty());
+  CHECK(why("#include <a>\nint x = TUNE_A; /*\n#include <b>\n*/").empty());
+  CHECK_THAT(why("#define N TUNE_A\n#include <a>\n"), ContainsSubstring("TUNE_A is used before"));
+  CHECK_THAT(why("#if !TUNE_BASE\n# include <a>\nint x = TUNE_B;\n#endif\n"),
+             ContainsSubstring("TUNE_B"));
+  CHECK_THAT(why("int t[] = {\n#include \"t\"\n, TUNE_A};\n"), ContainsSubstring("TUNE_A"));
+  CHECK_THAT(why("#include <a>\nint main (int, char**);"), ContainsSubstring("main"));
+}
+
+TEST_CASE("a failed build's messages point at the culprit") {
+  const std::vector<point> variants{{7, 128}, {15, 512}, {15, 128}};
+  using places = std::vector<std::size_t>;
+  CHECK(blamed_variants("k.cu@gpubench_variant_2_(9): error: no", variants) == places{2});
+  CHECK(blamed_variants("ptxas error : Entry function '_Z1kI6policyILi15ELi512ELj0EEEv' uses too "
+                        "much shared data",
+                        variants) == places{1});
+  CHECK(blamed_variants("ptxas error : too much constant data", variants).empty());
+  CHECK(main_complaint("In file a:\n k.cu:3: error: no\nnote: here\n") == "k.cu:3: error: no");
+}
+
+TEST_CASE("a build's inputs may have spaces in their names") {
+  CHECK(read_dependencies("a\\ b.o : /x/a\\ b.cu \\\n /y/$$c\\#.h\n") ==
+        std::vector<std::string>{"/x/a b.cu", "/y/$c#.h"});
+}

@@ -1,0 +1,108 @@
+// Cuts the baseline's plan into the cases that each get a winner.
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include <gpubench/suite/axis_choice.hpp>
+#include <gpubench/suite/variants.hpp>
+
+#include "files.hpp"
+#include "process.hpp"
+#include "tune/runner.hpp"
+#include "tune/words.hpp"
+
+namespace gpubench::detail::tools::tuning {
+namespace {
+
+constexpr std::size_t most_cases = 10'000;
+
+struct axis_type {
+  std::string spelling{};
+  std::size_t bytes = 0;
+};
+
+/// By benchmark, axis and the type's name.
+using type_table = std::map<std::vector<std::string>, axis_type>;
+
+type_table read_types(std::string_view printed) {
+  type_table types;
+  for (const std::string_view line : lines_of(printed)) {
+    std::vector<std::string> fields = split(line, '\t');
+    if (fields.size() != 6 || fields[0] != type_line_tag) continue;
+    for (const char* scope : {"{anonymous}::", "(anonymous namespace)::", "<unnamed>::"}) {
+      erase_all(fields[5], scope);
+    }
+    types[{fields[1], fields[2], fields[3]}] = {fields[5], parse_integer<std::size_t>(fields[4])};
+  }
+  return types;
+}
+
+tuning_case make_case(const case_key& key, const sweep& cases, const type_table& types,
+                      const std::vector<std::string>& axes) {
+  tuning_case made{.key = key, .cases = cases};
+  for (const std::string& spec : axes) {
+    const std::string name = parse_axis_choice(spec).name;
+    if (std::ranges::count(cases.axes, name, &axis::name) > 0) {
+      made.axis_flags.push_back("--axis=" + spec);
+    }
+  }
+  for (const auto& [name, value] : key.axes) {
+    made.axis_flags.push_back("--axis=" + name + "=" + value_text(value));
+    std::string meaning = std::holds_alternative<std::int64_t>(value) ? value_text(value) : "";
+    if (const auto type = types.find({key.benchmark, name, value_text(value)});
+        type != types.end()) {
+      meaning = type->second.spelling;
+      made.sizes[name] = type->second.bytes;
+    }
+    if (!meaning.empty() && is_identifier(name)) {
+      made.defines +=
+          fmt::format("#ifndef TUNE_{0}\n#define TUNE_{0} {1}\n#endif\n", name, meaning);
+    }
+  }
+  return made;
+}
+
+}  // namespace
+
+std::vector<tuning_case> list_cases(const build& baseline, const std::string& architecture,
+                                    const std::vector<std::string>& benchmarks,
+                                    const std::vector<std::string>& axes, const stop_check& stop) {
+  const std::string device = architecture == host_device_name ? "host" : "0";
+  command words{baseline.program(), "--list", "--json", "-", "--devices", device};
+  for (const std::string& spec : axes) words.push_back("--axis=" + spec);
+  for (const std::string& name : benchmarks) words.push_back("--benchmark=" + name);
+  const finished_process listing = run_process(words, stop);
+  if (listing.status != 0) {
+    const std::string complaint = main_complaint(listing.err);
+    throw usage_error(complaint.starts_with("variants: ")
+                          ? complaint.substr(10)
+                          : "the baseline " + listing.ending() + ": " + complaint);
+  }
+  const type_table types = read_types(listing.err);
+  // What the program printed before main comes first.
+  const std::size_t start = std::min(listing.out.find("{\"format\""), listing.out.size());
+
+  std::vector<tuning_case> found;
+  const report plan = parse_report(listing.out.substr(start));
+  for (const sweep& cases : plan.context.plan.sweeps) {
+    for (std::size_t index = 0; index < cases.size(); ++index) {
+      const std::vector<coordinate> place = cases.at(index);
+      case_key key{.benchmark = cases.benchmark, .architecture = architecture};
+      for (std::size_t i = 0; i < place.size(); ++i) {
+        if (cases.axes[i].compile_time) key.axes.push_back(place[i]);
+      }
+      if (std::ranges::find(found.rbegin(), found.rend(), key, &tuning_case::key) != found.rend()) {
+        continue;
+      }
+      if (found.size() == most_cases) {
+        throw usage_error(
+            "there are more than 10000 compile-time cases; narrow them with -a or -b");
+      }
+      found.push_back(make_case(key, cases, types, axes));
+    }
+  }
+  return found;
+}
+
+}  // namespace gpubench::detail::tools::tuning
