@@ -188,7 +188,12 @@ TEST_CASE_METHOD(bench, "each cache mode treats the rounds as it says") {
   const auto evicts = [&] { return device.rounds.back().evict_multiple; };
   SECTION("cold") {
     run();
-    CHECK((evicts() >= 1 && copies.size() == 1));
+    CHECK((evicts() == 1.5 && copies.size() == 1));
+  }
+  SECTION("cold for a body that has time to fill the cache") {
+    script().seconds = constant_time(20e-6);
+    run();
+    CHECK(evicts() == 2);
   }
   SECTION("cold after a reset") {
     work.around.reset = [] {};

@@ -74,6 +74,7 @@ inline void probe_by_events(round_runner& rounds, job& work, std::size_t body, b
 
 /// One sample of each body shows whether it waits for the GPU, leaves its stream or does nothing.
 inline void probe(round_runner& rounds, job& work, bool traceable) {
+  double longest_seconds = 0;
   for (std::size_t body = 0; body < work.bodies.size(); ++body) {
     std::vector<taken_sample> taken;
     while (taken.empty()) {
@@ -81,7 +82,9 @@ inline void probe(round_runner& rounds, job& work, bool traceable) {
       taken = rounds.run(rounds.plan({{.body = body, .copy = rounds.next_copy()}}, clock, "probe"));
     }
     if (taken.front().read.body_operations == 0) probe_by_events(rounds, work, body, traceable);
+    longest_seconds = std::max(longest_seconds, taken.front().read.event_seconds);
   }
+  rounds.note_probed_time(longest_seconds);
 }
 
 /// Runs the bodies without eviction, and keeps only the first one's times, for `wanted`: it is

@@ -42,10 +42,15 @@ class round_runner {
   [[nodiscard]] double load_seconds() const { return load_seconds_; }
   [[nodiscard]] double sm_clock_hz() const { return sm_clock_hz_; }
 
+  /// Reading 1.25 x L2 evicts all clean lines. Dirty ones take longer: 1.5 x for the little that a
+  /// quick body can write, and 2 x for any other's.
   [[nodiscard]] double evict_multiple() const {
     if (!on_gpu_ || how_.cache != cache_mode::cold) return 0;
-    return work_.around.reset || work_.around.host_reset ? full_eviction : 2;
+    if (work_.around.reset || work_.around.host_reset) return full_eviction;
+    return quick_ ? 1.5 : 2;
   }
+
+  void note_probed_time(double event_seconds) { quick_ = event_seconds < 18e-6 && !found_.escaped; }
 
   /// A graph replaces the host's part of the body, so what that part forced no longer holds.
   void forget_host_pacing() {
@@ -156,6 +161,7 @@ class round_runner {
   round_sizer sizer_;
   std::size_t copy_ = 1;  // Verification has just used copy 0.
   int lone_timeouts_ = 0;
+  bool quick_ = false;
   double load_seconds_ = 0;
   double sm_clock_hz_ = 0;
 };
