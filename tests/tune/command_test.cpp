@@ -94,9 +94,18 @@ struct workshop : scratch_folder {
     write("my src/my-kernel.cpp", source);
   }
 
-  [[nodiscard]] static words command(const std::string& output, const words& flags) {
-    words all{gpubench_command(), "tune", "my src/my-kernel.cpp", "-o", output,
-              "--build-cache",    "cache"};
+  /// From here on, the command is in a prefix laid out as an install is.
+  void install() {
+    create_directories(path() / "prefix/bin");
+    create_directories(path() / "prefix/lib");
+    create_directory_symlink(source_dir() / "include", path() / "prefix/include");
+    create_directory_symlink(build_dir() / "src", path() / "prefix/lib/gpubench");
+    tool = path() / "prefix/bin/gpubench";
+    copy_file(gpubench_command(), tool);
+  }
+
+  [[nodiscard]] words command(const std::string& output, const words& flags) const {
+    words all{tool, "tune", "my src/my-kernel.cpp", "-o", output, "--build-cache", "cache"};
     all.insert(all.end(), flags.begin(), flags.end());
     all.insert(all.end(), {"--", "-O0"});
     return all;
@@ -121,6 +130,8 @@ struct workshop : scratch_folder {
     }
     return names;
   }
+
+  std::filesystem::path tool = gpubench_command();
 };
 
 words operator+(words left, const words& right) {
@@ -136,7 +147,7 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
                     "--kill-after", "1.5",        "--finalists", "1", "--budget", "3000"};
   {
     // Ctrl-C, while the finalist is being built.
-    process first(workshop::command("out", flags), shop.path());
+    process first(shop.command("out", flags), shop.path());
     for (int wait = 0; wait < 5 && shop.tried("out/journal.jsonl").size() < 9; ++wait) {
       eventually([&] { return shop.tried("out/journal.jsonl").size() == 9; });
     }
@@ -211,8 +222,10 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
 }
 
 TEST_CASE("each type gets its own answer in the header, from a source that cannot share a file") {
-  const workshop shop(by_type);
-  const finished_process ran = shop.tune("out", {"--jobs", "1", "--budget", "3000"});
+  workshop shop(by_type);
+  shop.install();
+  const finished_process ran =
+      shop.tune("out", {"--jobs", "2", "--budget", "3000", "-a", "T=[a \"char\",I64]"});
   REQUIRE(ran.status == 0);
   CHECK_THAT(ran.err,
              ContainsSubstring("compiled by itself") && ContainsSubstring("no verify hook"));

@@ -98,6 +98,18 @@ TEST_CASE("the guided search needs at most a third of the random one's trials") 
   SECTION("200 at a time, among billions") { check(large_landscape, 200, 3); }
 }
 
+TEST_CASE("it also needs at most a third on grids that were measured in full") {
+  const std::filesystem::path folder = source_dir() / "tests/tune/grids";
+  if (!exists(folder)) SKIP("no grid is recorded in " << folder);
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    const landscape grid =
+        recorded_landscape(parse_results(gpubench::detail::read_file(file)).value().winners.at(0));
+    const auto same = [&](auto) -> const landscape& { return grid; };
+    CHECK(3 * median_trials(same, {strategy::guided}, 31) <=
+          median_trials(same, {strategy::random}, 301));
+  }
+}
+
 TEST_CASE("a planted optimum wins, and the faster variants that are wrong do not") {
   const landscape land{space_of(plane),
                        [](const point& p) -> std::optional<double> {
@@ -112,7 +124,7 @@ TEST_CASE("a planted optimum wins, and the faster variants that are wrong do not
 TEST_CASE("a space of equal variants yields no winner, even with no threshold") {
   const landscape land{space_of(plane), [](const point&) { return 1.0; }, 1, 0.03};
   int none = 0;
-  for (std::uint64_t seed = 1; seed <= 100; ++seed) none += tune(land, 20, 0, seed).empty();
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) none += tune(land, 20, 0, seed).empty() ? 1 : 0;
   CHECK(none >= 95);
 }
 
@@ -122,8 +134,8 @@ TEST_CASE("a confirmation finds small gains, and its interval holds after select
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
     const verdict decided = confirm(simulated({1, 1.03, 1.03, 1.03}, 0.005, seed));
     const standing& won = decided.standings[decided.winner];
-    found += decided.winner != 0;
-    covered += won.low <= 1.03 && 1.03 <= won.high;
+    if (decided.winner != 0) ++found;
+    if (won.low <= 1.03 && 1.03 <= won.high) ++covered;
   }
   CHECK(found >= 95);
   CHECK(covered >= 95);
@@ -135,7 +147,7 @@ TEST_CASE("an incumbent stays unless it is beaten on fresh samples") {
     for (std::uint64_t seed = 1; seed <= 100; ++seed) {
       contest rules = simulated(speedups, 0.01, seed);
       rules.has_incumbent = true;
-      count += confirm(rules).winner == expected;
+      if (confirm(rules).winner == expected) ++count;
     }
     return count;
   };

@@ -81,7 +81,7 @@ builder::builder(const fs::path& source, std::string_view text,
 builder::known_file builder::look_at(const std::string& path) {
   std::error_code absent;
   const fs::file_time_type written = fs::last_write_time(path, absent);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto [entry, added] = files_.try_emplace(path);
   known_file& known = entry->second;
   if (!added && known.written == written) return known;

@@ -41,9 +41,13 @@ type_table read_types(std::string_view printed) {
 tuning_case make_case(const case_key& key, const sweep& cases, const type_table& types,
                       const std::vector<std::string>& axes) {
   tuning_case made{.key = key, .cases = cases};
+  const auto find_axis = [&](const std::string& name) {
+    return std::ranges::find(cases.axes, name, &axis::name);
+  };
   for (const std::string& spec : axes) {
-    const std::string name = parse_axis_choice(spec).name;
-    if (std::ranges::count(cases.axes, name, &axis::name) > 0) {
+    // A variant may lack the other values that were chosen for a {ct} axis.
+    const auto chosen = find_axis(parse_axis_choice(spec).name);
+    if (chosen != cases.axes.end() && !chosen->compile_time) {
       made.axis_flags.push_back("--axis=" + spec);
     }
   }
@@ -55,7 +59,10 @@ tuning_case make_case(const case_key& key, const sweep& cases, const type_table&
       meaning = type->second.spelling;
       made.sizes[name] = type->second.bytes;
     }
-    if (!meaning.empty() && is_identifier(name)) {
+    // Narrowing one of two zipped axes would leave them with different lengths.
+    const auto own = find_axis(name);
+    const bool zipped = own->zipped || (own + 1 != cases.axes.end() && own[1].zipped);
+    if (!meaning.empty() && is_identifier(name) && !zipped) {
       made.defines +=
           fmt::format("#ifndef TUNE_{0}\n#define TUNE_{0} {1}\n#endif\n", name, meaning);
     }

@@ -80,6 +80,7 @@ class tournament {
   /// Student's interval over the rounds, whose count is odd.
   gain gain_of(std::size_t contender, std::size_t over) {
     std::vector<double> logs;
+    logs.reserve(found_.rounds);
     for (std::size_t round = 0; round < found_.rounds; ++round) {
       logs.push_back(
           std::log(score_of(runs_[over][round], runs_[contender][round], rules_.weights).speedup));
@@ -96,6 +97,7 @@ class tournament {
     entry.row_speedups.clear();
     for (std::size_t row = 0; row < rules_.weights.size(); ++row) {
       std::vector<double> logs;
+      logs.reserve(found_.rounds);
       for (std::size_t round = 0; round < found_.rounds; ++round) {
         logs.push_back(log_ratio(runs_[0][round][row], runs_[contender][round][row]));
       }

@@ -165,11 +165,13 @@ std::string table_card(const cells& headers, const std::vector<cells>& rows) {
 std::string tables(const winner& entry) {
   constexpr std::size_t most_failures = 20;
   std::vector<cells> finalists;
+  finalists.reserve(entry.finalists.size());
   for (const trial& tried : entry.finalists) {
     finalists.push_back({tried.variant, tried.speedup ? times(*tried.speedup) : tried.reason,
                          tried.worst_speedup ? times(*tried.worst_speedup) : ""});
   }
   std::vector<cells> rows;
+  rows.reserve(entry.rows.size());
   for (const row_speedup& row : entry.rows) {
     rows.push_back(
         {case_label(row.name, row.axes), fmt::format("{:.2f}", row.weight), times(row.speedup)});

@@ -72,6 +72,7 @@ std::string winners_header(const tuning_results& results,
     const auto values = entry.parameters ? variants.from_macros(*entry.parameters) : std::nullopt;
     if (!values) continue;
     std::vector<std::string> axes;
+    axes.reserve(entry.key.axes.size());
     for (const coordinate& axis : entry.key.axes) {
       axes.push_back(string_literal(value_text(axis.value)));
     }

@@ -19,6 +19,7 @@ constexpr std::uint64_t most_misses = 5'000'000;  // Forbidden points in a row.
 /// loads care; and how near each constraint is to its limit, since that is mostly a resource.
 std::vector<double> raw_features(const space& variants, const point& values) {
   std::vector<double> raw;
+  raw.reserve(2 * values.size() + variants.constraints().size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     raw.push_back(static_cast<double>(variants.parameters()[i].steps_to(values[i])));
   }
@@ -108,6 +109,7 @@ std::optional<std::uint64_t> search::next_in_turn() {
 /// Of a few random points, the one least like any that was tried.
 std::optional<std::uint64_t> search::next_far_away() {
   std::vector<features> known;
+  known.reserve(in_flight_.size() + speedups_.size());
   for (const auto& entry : in_flight_) known.push_back(entry.second);
   for (const auto& entry : speedups_) known.push_back(describe(entry.first));
   std::optional<std::uint64_t> furthest;
