@@ -7,6 +7,7 @@
 #include "axes.cuh"
 #include "benchmark.cuh"
 #include "kernels.cuh"
+#include "winners.cuh"
 
 // %RANGE% TUNE_ITEMS ipt 7:24:1
 // %RANGE% TUNE_THREADS tpb 128:1024:32
@@ -16,22 +17,24 @@
 // %RANGE% TUNE_DELAY_CONSTRUCTOR_ID dcid 0:7:1
 // %RANGE% TUNE_L2_WRITE_LATENCY_NS l2w 0:1200:5
 
-namespace gb = gpubench;
+// A tile of pairs must fit in shared memory. Sums of small integers are ints.
+// %CONSTRAINT% (ipt * tpb + 1) * 2 * max(sizeof(KeyT), sizeof(ValueT), 4) <= 48 * 1024
 
-#if defined(TUNE_BASE) && !TUNE_BASE
-template <class Op>
-using subject = rbk::cub_reduction<
-    Op, rbk::policy<TUNE_ITEMS, TUNE_THREADS, TUNE_TRANSPOSE, TUNE_LOAD, TUNE_MAGIC_NS,
-                    TUNE_DELAY_CONSTRUCTOR_ID, TUNE_L2_WRITE_LATENCY_NS>>;
-#else
-template <class Op>
-using subject = rbk::cub_reduction<Op>;
-#endif
+namespace gb = gpubench;
 
 template <class Key, class Value, class Offset, class Op>
 void reduce_by_key(gb::state& s, gb::type<Key>, gb::type<Value>, gb::type<Offset>, gb::type<Op>,
                    std::type_identity_t<Offset> n, std::int64_t max_length) {
-  rbk::measure<Key, Value>(s, n, max_length, subject<Op>{});
+  const auto measure = [&](auto reduce) { rbk::measure<Key, Value>(s, n, max_length, reduce); };
+#if defined(TUNE_BASE) && !TUNE_BASE
+  using variant = rbk::policy<TUNE_ITEMS, TUNE_THREADS, TUNE_TRANSPOSE, TUNE_LOAD, TUNE_MAGIC_NS,
+                              TUNE_DELAY_CONSTRUCTOR_ID, TUNE_L2_WRITE_LATENCY_NS>;
+  measure(rbk::cub_reduction<Op, variant>{});
+#elif defined(REDUCE_BY_KEY_WINNERS)
+  rbk::with_winner<Key, Value, Offset, Op>(measure);
+#else
+  measure(rbk::cub_reduction<Op>{});
+#endif
 }
 GPUBENCH(reduce_by_key, gb::types<TUNE_KeyT>("KeyT{ct}"), gb::types<TUNE_ValueT>("ValueT{ct}"),
          gb::types<TUNE_OffsetT>("OffsetT{ct}"), gb::types<TUNE_Op>("Op{ct}"),
