@@ -5,7 +5,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from harness import parser, print_table, run, run_gpubench
+from harness import Command, parser, print_table, run, run_gpubench
 
 
 def paired_rows(programs: Path) -> list[list[str]]:
@@ -26,7 +26,8 @@ def ab_row(build: Path, new: str, label: str, runs: int) -> list[str]:
     verdicts, changes, seconds = [], [], []
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "ab.json"
-        command = [build / "gpubench", "ab", programs / "detection", programs / new, "--json", file]
+        builds = [programs / "detection", programs / new]
+        command: Command = [build / "gpubench", "ab", *builds, "--json", file]
         for _ in range(runs):
             seconds.append(run([*command, "--", "-b", "small_kernel"], statuses=(0, 4)).seconds)
             row = json.loads(file.read_text())["changes"][0]

@@ -13,7 +13,7 @@ from harness import Command, parser, print_table, run, run_gpubench
 
 def run_costs(build: Path) -> list[list[str]]:
     detection = build / "benchmarks" / "detection"
-    one_case = [detection, "-b", "small_kernel", "--quiet"]
+    one_case: Command = [detection, "-b", "small_kernel", "--quiet"]
     commands: dict[str, Command] = {
         "A program that only starts CUDA": [build / "benchmarks" / "cuda_alone"],
         "One case, --in-process": [*one_case, "--in-process"],

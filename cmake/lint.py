@@ -117,6 +117,7 @@ class CppChecks:
         language = ["-x", "c++"]
         if file.suffix in CUDA:
             language = ["-x", "cuda", "--cuda-host-only", "--cuda-gpu-arch=sm_80", "-nocudalib"]
+            language += ["-fgpu-rdc"]  # For kernels that launch kernels.
             language += [f"--cuda-path={self.toolkit}", f"-isystem{self.toolkit}/include/cccl"]
         with tempfile.TemporaryDirectory() as scratch:
             depfile = Path(scratch) / "includes.d"

@@ -16,7 +16,7 @@ namespace gpubench {
 /// Throws `error` if `body` fails verification, and whatever `body` throws.
 template <host_body Body>
 measurement measure_host(Body&& body, hooks around = {}, const options& how = {}) {
-  const std::vector<contender> bodies{{.body = [&] { return body(); }}};
+  const std::vector<contender> bodies{{.body = [&]() -> decltype(auto) { return body(); }}};
   detail::job work{.bodies = bodies, .around = std::move(around)};
   return detail::host_engine().measure(work, how).front();
 }

@@ -266,3 +266,13 @@ TEST_CASE_METHOD(logged_sweep, "each rank of mpirun takes its shard") {
             .status == 0);
   check_whole();
 }
+
+TEST_CASE("a format-1 journal opens whole") {
+  const auto journal =
+      gb::detail::parse_journal(gb::detail::read_file(source_dir() / "tests/app/format-1.journal"));
+  REQUIRE(journal.has_value());
+  CHECK(journal->context.plan.size() == 12);
+  REQUIRE(journal->results.size() == 4);
+  CHECK((journal->results[3].name == "second" && journal->results[3].case_index == 1));
+  CHECK(journal->results[3].samples.size() == 3);
+}

@@ -52,6 +52,7 @@ TEST_CASE("bad flags get one message that names the cause") {
       {{"--section", "full"}, "needs --config"},
       {{"--config", "absent.toml"}, "'absent.toml': No such file"},
       {{"--json", "absent/out.json"}, "'absent/out.json': No such file"},
+      {{"--json", "--quiet"}, "expected a file name"},
       {{"--json", "."}, "Is a directory"},
       {{"--json", "./out.csv"}, "both write to"}};
   for (const auto& [arguments, cause] : refusals) check_refused(folder, arguments, cause);

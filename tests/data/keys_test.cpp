@@ -217,7 +217,7 @@ TEST_CASE("Exactly the asked share of probes match, spread evenly") {
 TEST_CASE("A bad key spec names its fault") {
   const auto refused = [](auto element, int size, const auto& spec, const char* why) {
     using type = decltype(element);
-    CHECK_THROWS_AS(gb::generate_host<type>(size, spec, 0), gb::usage_error);
+    CHECK_THROWS_AS(gb::generate_host<type>(size, spec, 0), gb::error);
     CHECK_THROWS_WITH(gb::generate_host<type>(size, spec, 0), ContainsSubstring(why));
   };
   refused(0, 9, gb::segments{0, 4}, "segments{0, 4} needs 1 <= min <= max");
@@ -232,7 +232,7 @@ TEST_CASE("A bad key spec names its fault") {
   refused(0, 9, gb::probe_keys{5, 50}, "from 0 to 1, not 50");
   refused(std::int8_t{}, 9, gb::probe_keys{64, 0.5}, "keys 1 to 128");
   CHECK(gb::generate_host<std::int8_t>(254, gb::multiplicity{2}, 0).back() == 127);
-  CHECK_THROWS_AS(offsets(9, gb::heavy_tailed_segments{0, 0}), gb::usage_error);
+  CHECK_THROWS_AS(offsets(9, gb::heavy_tailed_segments{0, 0}), gb::error);
   CHECK_THROWS_WITH(gb::generate_offsets_host<int>(far, gb::segments{1, 9}, 0),
                     ContainsSubstring("offset type cannot hold 4294967296"));
 }

@@ -208,7 +208,7 @@ TEST_CASE("A user's spec is a function of the seed and the index") {
 TEST_CASE("A bad value spec names its fault") {
   const auto refused = [](auto element, const auto& spec, const char* why) {
     using type = decltype(element);
-    CHECK_THROWS_AS(gb::generate_host<type>(1, spec, 0), gb::usage_error);
+    CHECK_THROWS_AS(gb::generate_host<type>(1, spec, 0), gb::error);
     CHECK_THROWS_WITH(gb::generate_host<type>(1, spec, 0), ContainsSubstring(why));
   };
   const double nan = std::numeric_limits<double>::quiet_NaN();

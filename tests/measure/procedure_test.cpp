@@ -65,8 +65,13 @@ TEST_CASE_METHOD(bench, "a body that waits for the GPU is sampled ungated, and l
 }
 
 TEST_CASE_METHOD(bench, "a reset that waits for the GPU runs before the gate") {
-  work.around.reset = [] {};
-  device.reset_synchronises = true;
+  SECTION("it synchronises") {
+    work.around.reset = [](gb::stream_t) {};
+    device.reset_synchronises = true;
+  }
+  SECTION("it is host code") {
+    work.around.reset = [] {};
+  }
   const gb::measurement m = run();
   CHECK(m.pacing == pacing_mode::stepped);
   CHECK(m.time.median == Approx(10e-6));
@@ -156,6 +161,24 @@ TEST_CASE_METHOD(bench,
   CHECK(m.measuring_seconds == Approx(0.33).margin(0.02));
 }
 
+TEST_CASE_METHOD(bench, "even the first round keeps to the budget") {
+  how = {.stop = gb::fixed{100}, .budget_seconds = 0.1};
+  bodies = {{"", [] {}}};  // Host code has no probe to learn its length from.
+  script().seconds = constant_time(1e-3);
+  SECTION("a slow reset") { device.reset_seconds = 0.05; }
+  SECTION("a slow reset in a long warm-up") {
+    device.reset_seconds = 0.05;
+    how.warmup = gb::fixed{60};
+  }
+  SECTION("a large batch") { how.batch = 50; }
+  SECTION("no warm-up") {
+    script().seconds = constant_time(0.02);
+    how.warmup = gb::fixed{0};
+  }
+  CHECK(run().stopped_by == "budget");
+  CHECK(device.now() < 0.3);
+}
+
 TEST_CASE_METHOD(bench, "a slow body gets an interval unless the user's budget forbids it") {
   script().seconds = constant_time(0.4);
   SECTION("by default") { CHECK(run().stopped_by == "precise"); }
@@ -221,6 +244,11 @@ TEST_CASE_METHOD(bench, "a mode that the body cannot serve is refused") {
   SECTION("rotate without copies") {
     how.cache = gb::cache_mode::rotate;
     CHECK_THROWS_WITH(run(), ContainsSubstring("state::copies"));
+  }
+  SECTION("rotate with a reset") {
+    how.cache = gb::cache_mode::rotate;
+    work.around.reset = [](gb::stream_t) {};
+    CHECK_THROWS_WITH(run(), ContainsSubstring("cannot rotate"));
   }
   SECTION("a batch with a reset") {
     how.batch = 10;

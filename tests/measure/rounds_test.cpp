@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <fstream>
 #include <map>
-#include <set>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -153,4 +153,21 @@ TEST_CASE("host code is measured with a plain call") {
   CHECK(m.timer == gb::timer_kind::host);
   CHECK(m.samples.size() == 5);
   CHECK(m.time.min >= 1e-3);
+}
+
+TEST_CASE("an output is a container's memory now, and never a pointer to the container") {
+  std::vector<int> out(4);
+  const gb::output declared = out;
+  out = std::vector<int>(1000);
+  CHECK((declared.data() == out.data() && declared.size_bytes() == 4000));
+  STATIC_CHECK_FALSE(std::is_constructible_v<gb::output, std::vector<int>*>);
+  STATIC_CHECK_FALSE(std::is_constructible_v<gb::output, std::string*, std::size_t>);
+}
+
+TEST_CASE("what a host body returns is checked if it is a status, and never copied") {
+  enum class status { success, broken };
+  CHECK_THROWS_AS(gb::measure_host([] { return status::broken; }), gb::error);
+  std::unique_ptr<int> cannot_be_copied;
+  CHECK(gb::measure_host([&]() -> auto& { return cannot_be_copied; }, {}, {.stop = gb::fixed{2}})
+            .time.count == 2);
 }

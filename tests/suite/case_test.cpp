@@ -154,23 +154,26 @@ TEST_CASE("parameters are typed, and a bad one ends the run") {
         CHECK(s.param<int>("n", 0) == 1000);
         CHECK(s.param("on", false));
         CHECK(s.param<std::string>("file", "") == "a b");
+        CHECK(s.param("file", "none") == "a b");
         CHECK(s.param("absent", 2.5) == 2.5);
       },
       given);
   CHECK_THROWS_WITH(
       rows_of([](gb::state& s) { s.measure(launch).items(s.param<char>("n", 0)); }, given),
-      ContainsSubstring("--param n: '1e3' is outside the range"));
+      ContainsSubstring("call_current: --param n: '1e3' is outside the range"));
 }
 
 TEST_CASE("copies overflow the cache under rotate, and are one otherwise") {
   rows_of([](gb::state& s) { CHECK(s.copies(1000) == 1); });
   const auto rows = rows_of(
       [](gb::state& s) {
+        CHECK(s.copies(1) == 4096);
+        s.measure("tiny", [](gb::stream_t, std::size_t) {});
         CHECK(s.copies(10'000'000) == 2);
         CHECK(s.copies(100'000) >= 40);
-        CHECK(s.copies(1) == 4096);
-        s.measure([](gb::stream_t, std::size_t) {});
+        s.measure(gb::type_name<int>, [](gb::stream_t, std::size_t copy) { REQUIRE(copy < 2); });
       },
       {.how = {.cache = gb::cache_mode::rotate}});
   CHECK(rows.at(0).has_warning("small-rotation"));
+  CHECK((rows.at(1).name == "I32" && rows[1].time.count > 0 && rows[1].warnings.empty()));
 }

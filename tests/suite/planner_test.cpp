@@ -1,4 +1,5 @@
 // Axes, and the plans that choices make of them.
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -39,8 +40,8 @@ void mixed(gb::state&, double, std::string_view) {}
 
 const std::vector<gb::detail::benchmark> all{
     DECLARE(typed, gb::types<int, double, point>("T{ct}"), gb::pow2("N{io}", 2, 4, 2)),
-    DECLARE(two, gb::zip(gb::values("N", {1, 2, 3}), gb::range("M", 10, 30, 10))),
-    DECLARE(mixed, gb::range("X", 0.1, 0.3, 0.1), gb::values("Mode", "a", "b:c")),
+    DECLARE(two, gb::zip(gb::values("N", std::array{1, 2, 3}), gb::range("M", 10, 30, 10))),
+    DECLARE(mixed, gb::range("X", 0.1F, 0.3F, 0.1F), gb::values("Mode", "a", "b:c")),
     DECLARE(tuned, gb::constants<load::direct, load::staged>("Load", {"direct", "staged"}),
             gb::constants<4, 8>("Width"))};
 
@@ -86,11 +87,12 @@ TEST_CASE("axes multiply with the last fastest, unless they are zipped") {
 TEST_CASE("every spelling of an axis choice") {
   const strings expected{"typed T=F64 N=2", "typed T=F64 N=8"};
   for (const char* spec : {"N=[2,8]", "N = [ 2, 8 ]", "N=[2:9:6]", "N[pow2]=[1:3:2]",
-                           "N[pow2]=[1,3]", "N{io}[pow2]=[1,3]", "N=[2^1,8e0]"}) {
+                           "N[pow2]=[1,3]", "N{io}[pow2]=[1,3]", "N=[2^1,8e0]", "N=[2,8,2]"}) {
     CHECK(cases({"typed", "T=f64", spec}) == expected);
   }
   CHECK(cases({"typed", "T=[Point,I32]", "N=5"}) ==
         strings{"typed T=Point N=5", "typed T=I32 N=5"});
+  CHECK(cases({"typed", "T=[I32,i32]", "N=true"}) == strings{"typed T=I32 N=1"});
   CHECK(cases({"tuned", "Load=staged", "Width=8"}) == strings{"tuned Load=staged Width=8"});
   CHECK(cases({"mixed", "X=[3:2:-1]", "Mode=[x:y]"}) ==
         strings{"mixed X=3 Mode=x:y", "mixed X=2 Mode=x:y"});
@@ -116,6 +118,8 @@ TEST_CASE("a bad choice names its cause") {
       {{"typed", "N=[1:9:0]"}, "step is 0"},
       {{"typed", "N=[]"}, "no values"},
       {{"typed", "N=[1,2"}, "lacks its ']'"},
+      {{"typed", "N=1,2"}, "as in N=[1,2]"},
+      {{"T=I32,F64"}, "needs brackets"},
       {{"typed", "N=1.5"}, "not a whole number"},
       {{"typed", "N[pow]=3"}, "did you mean 'pow2'"},
       {{"typed", "N[pow2]=63"}, "outside 0 to 62"},

@@ -88,7 +88,7 @@ json packed_row(const result& row, std::size_t file, name_index& texts) {
     return tuple_of(texts(metric_header(entry.name)), entry.value, texts(entry.unit));
   }));
   out.push_back(packed_list(row.kernels, [&](const kernel_time& kernel) {
-    return tuple_of(texts(short_kernel_name(kernel.name)), texts(kernel.name), kernel.calls,
+    return tuple_of(texts(bare_kernel_name(kernel.name)), texts(kernel.name), kernel.calls,
                     nanoseconds(kernel.seconds));
   }));
   out.push_back(packed_list(row.clocks, [](const clock_reading& clock) {

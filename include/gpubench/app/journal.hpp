@@ -29,6 +29,7 @@ inline constexpr int journal_format = 1;
 inline void require_same_run(const run_context& earlier, const run_context& now) {
   const auto gpus = [](const run_context& context) {
     std::vector<std::string> names;
+    names.reserve(context.devices.size());
     for (const device_info& gpu : context.devices) {
       names.push_back(gpu.name + " (" + std::to_string(gpu.index) + ")");
     }

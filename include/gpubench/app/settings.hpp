@@ -215,7 +215,9 @@ class settings_builder {
     } else if (key == "shard") {
       built_.part = parse_shard(text);
     } else if (key == "json" || key == "csv" || key == "md") {
-      if (text.empty()) throw usage_error("the file name is empty");
+      if (text.empty() || (text.starts_with('-') && text != "-")) {
+        throw usage_error("expected a file name or -, not '" + text + "'");
+      }
       built_.outputs[key] = text;
     } else if (key != "config" && key != "section") {
       throw usage_error("there is no setting '" + key + "'");

@@ -33,7 +33,7 @@ class channel {
   [[nodiscard]] int fd() const { return socket_.get(); }
   [[nodiscard]] bool closed() const { return closed_; }
 
-  void send(const json& message) { write_all(fd(), dump_line(message) + '\n', "the worker"); }
+  void send(const json& message) const { write_all(fd(), dump_line(message) + '\n', "the worker"); }
 
   /// Nothing if the other side has gone or, without `wait`, if no whole line has come yet.
   std::optional<json> receive(bool wait) {

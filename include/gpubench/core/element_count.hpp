@@ -15,7 +15,7 @@ struct element_count {
   template <std::integral N>
   element_count(N n) : value(static_cast<std::size_t>(n)) {
     if constexpr (std::is_signed_v<N>) {
-      if (n < 0) throw usage_error("a number of elements is negative: " + std::to_string(n));
+      if (n < 0) throw error("a number of elements is negative: " + std::to_string(n));
     }
   }
 

@@ -40,7 +40,7 @@ void call_checked(F& f, Args... args) {
   using returned = decltype(f(args...));
   if constexpr (std::is_void_v<returned>) {
     f(args...);
-  } else if constexpr (std::is_enum_v<returned> && sizeof...(Args) > 0) {
+  } else if constexpr (std::is_enum_v<returned>) {
     const returned status = f(args...);
     if (status == returned{}) return;
     if constexpr (requires { cudaGetErrorName(status); }) {
@@ -99,24 +99,44 @@ auto* raw_pointer(T pointer) {
 class output {
  public:
   template <class T>
-    requires(!std::is_const_v<T>)
+    requires(!std::is_const_v<T> && std::is_trivially_destructible_v<T>)
   output(T* data, std::size_t count) : data_(data), size_bytes_(count * sizeof(T)) {}
 
   template <class Range>
     requires requires(Range& range) { range.data() + range.size(); }
-  output(Range&& range) : output(detail::raw_pointer(range.data()), range.size()) {}
+  output(Range&& range) : output(detail::raw_pointer(range.data()), range.size()) {
+    // A body may reallocate a container, so its memory is looked up each time.
+    using container = std::remove_reference_t<Range>;
+    if constexpr (std::is_lvalue_reference_v<Range> && !std::is_trivially_copyable_v<container>) {
+      container_ = &range;
+      look_up_ = [](const void* held) {
+        auto& now = *static_cast<container*>(const_cast<void*>(held));
+        return output(detail::raw_pointer(now.data()), now.size());
+      };
+    }
+  }
 
-  [[nodiscard]] void* data() const { return data_; }
-  [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
+  /// Or `{&a, &b}` would be read as a pair of iterators.
+  template <class T>
+  output(T*) = delete;
+
+  [[nodiscard]] void* data() const {
+    return look_up_ != nullptr ? look_up_(container_).data_ : data_;
+  }
+  [[nodiscard]] std::size_t size_bytes() const {
+    return look_up_ != nullptr ? look_up_(container_).size_bytes_ : size_bytes_;
+  }
 
  private:
   void* data_;
   std::size_t size_bytes_;
+  const void* container_ = nullptr;
+  output (*look_up_)(const void*) = nullptr;
 };
 
 // Designated initialisers fix the order of these fields: add only at the end.
 struct hooks {
-  /// Restores the input before every run, untimed. It takes what a body takes.
+  /// Restores the input before every run, untimed. Without a stream it runs as `host_reset` does.
   detail::action reset{};
   /// The same for work that must happen on the host while the GPU is idle.
   std::function<void()> host_reset{};

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -12,7 +13,8 @@ namespace gpubench {
 namespace detail {
 
 /// The shortest text that reads back as `value`. Unlike printf, it ignores the locale.
-inline std::string exact_text(double value) {
+template <std::floating_point Real>
+std::string exact_text(Real value) {
   std::array<char, 32> text{};
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
 }

@@ -6,9 +6,8 @@
 #if !defined(GPUBENCH_DISABLE_NVTX) && !defined(NVTX_DISABLE)
 #include <nvtx3/nvToolsExt.h>
 
-namespace gpubench {
 // Each form has a namespace of its own, so that files built either way link together.
-inline namespace with_nvtx {
+namespace gpubench::inline with_nvtx {
 
 /// Marks its own lifetime on the calling thread.
 class nvtx_range {
@@ -33,13 +32,11 @@ class nvtx_range {
   }
 };
 
-}  // namespace with_nvtx
-}  // namespace gpubench
+}  // namespace gpubench::inline with_nvtx
 
 #else
 
-namespace gpubench {
-inline namespace without_nvtx {
+namespace gpubench::inline without_nvtx {
 
 class [[maybe_unused]] nvtx_range {
  public:
@@ -50,7 +47,6 @@ class [[maybe_unused]] nvtx_range {
   ~nvtx_range() = default;
 };
 
-}  // namespace without_nvtx
-}  // namespace gpubench
+}  // namespace gpubench::inline without_nvtx
 
 #endif

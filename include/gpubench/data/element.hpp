@@ -121,9 +121,9 @@ struct chunk {
 template <scalar_element T>
 void require_keys_fit(std::string_view spec, std::uint64_t largest) {
   if (largest <= largest_whole<T>()) return;
-  throw usage_error(std::string(spec) + " needs the keys 1 to " + std::to_string(largest) +
-                    ", but the key type holds them only up to " +
-                    std::to_string(static_cast<std::uint64_t>(largest_whole<T>())));
+  throw error(std::string(spec) + " needs the keys 1 to " + std::to_string(largest) +
+              ", but the key type holds them only up to " +
+              std::to_string(static_cast<std::uint64_t>(largest_whole<T>())));
 }
 
 }  // namespace detail

@@ -74,8 +74,7 @@ struct composite_generator {
 /// Far beyond any memory, and low enough that no generator's arithmetic overflows.
 inline std::uint64_t checked_size(element_count size) {
   if (size.value > (std::uint64_t{1} << 56U)) {
-    throw usage_error("cannot generate " + std::to_string(size.value) +
-                      " elements: the limit is 2^56");
+    throw error("cannot generate " + std::to_string(size.value) + " elements: the limit is 2^56");
   }
   return size.value;
 }

@@ -106,14 +106,14 @@ struct probe_generator {
 template <scalar_element T>
 auto bind_spec(const multiplicity& spec, std::uint64_t size, std::uint64_t seed) {
   if (spec.times < 1) {
-    throw usage_error("multiplicity must be at least 1, not " + std::to_string(spec.times));
+    throw error("multiplicity must be at least 1, not " + std::to_string(spec.times));
   }
   const auto times = static_cast<std::uint64_t>(spec.times);
   const std::string name = "multiplicity{" + std::to_string(times) + "}";
   if (size % times != 0) {
-    throw usage_error(name + " cannot be exact for " + std::to_string(size) +
-                      " elements: use a multiple of it, such as " +
-                      std::to_string(larger(size - size % times, times)));
+    throw error(name + " cannot be exact for " + std::to_string(size) +
+                " elements: use a multiple of it, such as " +
+                std::to_string(larger(size - size % times, times)));
   }
   const auto distinct = larger<std::uint64_t>(size / times, 1);
   require_keys_fit<T>(name, distinct);
@@ -123,12 +123,10 @@ auto bind_spec(const multiplicity& spec, std::uint64_t size, std::uint64_t seed)
 template <scalar_element T>
 auto bind_spec(const probe_keys& spec, std::uint64_t size, std::uint64_t seed) {
   if (spec.distinct < 1) {
-    throw usage_error("probe_keys needs at least 1 distinct key, not " +
-                      std::to_string(spec.distinct));
+    throw error("probe_keys needs at least 1 distinct key, not " + std::to_string(spec.distinct));
   }
   if (std::isnan(spec.match_rate) || spec.match_rate < 0 || spec.match_rate > 1) {
-    throw usage_error("probe_keys needs a match rate from 0 to 1, not " +
-                      exact_text(spec.match_rate));
+    throw error("probe_keys needs a match rate from 0 to 1, not " + exact_text(spec.match_rate));
   }
   const auto distinct = static_cast<std::uint64_t>(spec.distinct);
   const auto matches =

@@ -68,7 +68,7 @@ class offset_generator {
  public:
   offset_generator(const Runs& runs, std::uint64_t elements) : runs_(runs), elements_(elements) {
     if (elements > largest_whole<T>()) {
-      throw usage_error("the offset type cannot hold " + std::to_string(elements));
+      throw error("the offset type cannot hold " + std::to_string(elements));
     }
   }
 

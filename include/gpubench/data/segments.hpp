@@ -27,8 +27,8 @@ inline void require_lengths(std::string_view spec, std::int64_t min, std::int64_
                             std::int64_t least) {
   constexpr std::int64_t longest = std::int64_t{1} << 48U;
   if (least <= min && min <= max && 1 <= max && max <= longest) return;
-  throw usage_error(std::string(spec) + "{" + std::to_string(min) + ", " + std::to_string(max) +
-                    "} needs " + std::to_string(least) + " <= min <= max, and max from 1 to 2^48");
+  throw error(std::string(spec) + "{" + std::to_string(min) + ", " + std::to_string(max) +
+              "} needs " + std::to_string(least) + " <= min <= max, and max from 1 to 2^48");
 }
 
 /// Finds any run without a scan over those before it.

@@ -165,8 +165,8 @@ auto bind_spec(const bit_entropy& spec, std::uint64_t /*size*/, std::uint64_t se
                                                make_value_range<T>({}, {}));
     }
   }
-  throw usage_error("bit_entropy must be 1, 0.811, 0.544, 0.337, 0.201 or 0, not " +
-                    exact_text(spec.per_bit));
+  throw error("bit_entropy must be 1, 0.811, 0.544, 0.337, 0.201 or 0, not " +
+              exact_text(spec.per_bit));
 }
 
 }  // namespace detail

@@ -42,7 +42,7 @@ struct value_range {
 };
 
 [[noreturn]] inline void refuse_bounds(double min, double max, const std::string& why) {
-  throw usage_error("uniform from " + exact_text(min) + " to " + exact_text(max) + ": " + why);
+  throw error("uniform from " + exact_text(min) + " to " + exact_text(max) + ": " + why);
 }
 
 /// [min, max]; by default every value of the type.

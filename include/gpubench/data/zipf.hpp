@@ -103,10 +103,10 @@ class zipf_generator {
 template <scalar_element T>
 auto bind_spec(const zipf& spec, std::uint64_t /*size*/, std::uint64_t seed) {
   if (spec.distinct < 1) {
-    throw usage_error("zipf needs at least 1 distinct key, not " + std::to_string(spec.distinct));
+    throw error("zipf needs at least 1 distinct key, not " + std::to_string(spec.distinct));
   }
   if (std::isnan(spec.exponent) || spec.exponent < 0 || spec.exponent > 100) {
-    throw usage_error("zipf needs an exponent from 0 to 100, not " + exact_text(spec.exponent));
+    throw error("zipf needs an exponent from 0 to 100, not " + exact_text(spec.exponent));
   }
   const auto distinct = static_cast<std::uint64_t>(spec.distinct);
   require_keys_fit<T>("zipf", distinct);

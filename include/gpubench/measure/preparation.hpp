@@ -37,6 +37,9 @@ inline bool check_job(job& work, const options& how) {
     }
   }
   work.current = 0;
+  if (rotate && work.around.reset) {
+    throw error("a reset would leave its copy in L2, so the body cannot rotate; use --cache cold");
+  }
   if (rotate && work.copies < 2) {
     throw error("--cache rotate needs the copies of the data that state::copies(bytes) asks for");
   }
@@ -90,7 +93,7 @@ inline void probe(round_runner& rounds, job& work, bool traceable) {
 /// Runs the bodies without eviction, and keeps only the first one's times, for `wanted`: it is
 /// given them and the seconds so far, and returns how many more runs of each it wants.
 template <class Wanted>
-void run_untimed(device& target, round_runner& rounds, const job& work, round_plan like,
+void run_untimed(device& target, round_runner& rounds, const job& work, const round_plan& like,
                  double limit_seconds, std::vector<double> times, const Wanted& wanted) {
   const double start = target.now();
   const std::size_t bodies = work.bodies.size();

@@ -89,7 +89,7 @@ class procedure {
       for (const output& memory : work_.around.outputs) {
         if (checks_this_run) device_.poison(memory, poison);
       }
-      runs.push_back({body, read_round(device_.run(work_, plan)).front()});
+      runs.push_back({body, rounds_.run_checked(plan)});
       if (checks_this_run) verify(poison == first_poison ? "before" : "after");
     }
     return runs;
@@ -104,7 +104,7 @@ class procedure {
   void warm_up(const std::vector<taken_sample>& first_calls) {
     const reading& first = first_calls.front().read;
     const double tick = on_gpu_ ? gpu_tick_seconds : host_tick_seconds;
-    rounds_.expect(first.host_seconds);
+
     run_untimed(device_, rounds_, work_, {.timer = plain_clock(), .purpose = "warm-up"},
                 how_.budget_seconds.value_or(warmup_.default_budget_seconds()),
                 {on_gpu_ ? first.event_seconds : first.host_seconds},

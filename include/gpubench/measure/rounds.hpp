@@ -57,8 +57,13 @@ class round_runner {
     found_ = {.pacing = best_pacing(), .untraceable = found_.untraceable};
   }
 
-  /// Until a round has run, sizes rounds for samples of this length.
-  void expect(double sample_seconds) { sizer_.learn({reading{}}, sample_seconds); }
+  /// One sample that counts whatever it shows, and that sizes the first rounds.
+  reading run_checked(const round_plan& planned) {
+    const double start = device_.now();
+    std::vector<reading> readings = read_round(device_.run(work_, planned));
+    learn(planned, readings, device_.now() - start);
+    return std::move(readings.front());
+  }
 
   void assume_escaped() {
     found_.escaped = true;
@@ -110,7 +115,7 @@ class round_runner {
     if (facts.sm_clock_hz > 0) sm_clock_hz_ = facts.sm_clock_hz;
 
     std::vector<reading> readings = read_round(facts);
-    sizer_.learn(readings, seconds);
+    learn(planned, readings, seconds);
     const method before = found_;
     if (planned.timer == timer_kind::trace) judge_records(readings);
     std::vector<taken_sample> taken;
@@ -125,7 +130,16 @@ class round_runner {
 
   [[nodiscard]] pacing_mode best_pacing() const {
     if (!on_gpu_ || how_.timer == timer_kind::host) return pacing_mode::ungated;
-    return work_.around.host_reset ? pacing_mode::stepped : pacing_mode::queued;
+    // A reset that is not enqueued would run for a whole group before any of its bodies had.
+    const hooks& around = work_.around;
+    const bool on_host = around.host_reset || (around.reset && !around.reset.takes_stream());
+    return on_host ? pacing_mode::stepped : pacing_mode::queued;
+  }
+
+  /// Warm-up runs are single, and the samples to be sized are batches.
+  void learn(const round_plan& planned, const std::vector<reading>& readings, double seconds) {
+    sizer_.learn(readings,
+                 seconds * static_cast<double>(how_.batch) / static_cast<double>(planned.batch));
   }
 
   void judge_records(const std::vector<reading>& readings) {

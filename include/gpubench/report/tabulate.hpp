@@ -20,6 +20,7 @@
 #include <gpubench/core/spelling.hpp>
 #include <gpubench/report/table.hpp>
 #include <gpubench/report/text.hpp>
+#include <gpubench/stats/summary.hpp>
 
 namespace gpubench::detail {
 
@@ -48,16 +49,17 @@ inline std::string metric_text(const metric& entry) {
          unit;
 }
 
-/// "±0.25%": the farther end of the median's interval. One sample has none.
+/// "±0.25%": the farther end of the median's interval. Too few samples for one get "n=3".
 inline std::string interval_text(const summary& time) {
-  if (time.count < 2 || !(time.median > 0)) return {};
+  if (time.count < min_interval_samples) return "n=" + std::to_string(time.count);
+  if (!(time.median > 0)) return {};
   const double percent =
       100 * std::max(time.high - time.median, time.median - time.low) / time.median;
   return fmt::format("±{:.{}f}%", percent, percent < 9.995 ? 2 : 0);
 }
 
 /// "scan" for "void cub::detail::scan<int, 4>(int*)".
-inline std::string short_kernel_name(std::string_view name) {
+inline std::string bare_kernel_name(std::string_view name) {
   std::string plain;
   int depth = 0;
   for (const char c : name) {
@@ -219,7 +221,7 @@ inline table kernel_table(row_list rows) {
   std::vector<std::pair<double, std::size_t>> weights;  // Negated largest share, and whose.
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (const auto& kernel : rows[i]->kernels) {
-      const std::size_t k = names(short_kernel_name(kernel.name));
+      const std::size_t k = names(bare_kernel_name(kernel.name));
       if (k == weights.size()) weights.emplace_back(0, k);
       sums[i][k].calls += kernel.calls;
       sums[i][k].seconds += kernel.seconds;

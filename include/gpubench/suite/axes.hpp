@@ -88,7 +88,7 @@ std::string literal_text(const T& value) {
   if constexpr (std::is_integral_v<T>) {
     return std::to_string(value);
   } else if constexpr (std::is_arithmetic_v<T>) {
-    return exact_text(static_cast<double>(value));
+    return exact_text(value);
   } else {
     return std::string(value);
   }
@@ -126,10 +126,11 @@ axis_group<Left..., Right...> operator+(axis_group<Left...> left, axis_group<Rig
 
 }  // namespace detail
 
-/// `values("Bins", sizes)`
-template <axis_literal T>
-auto values(std::string_view name, const std::vector<T>& items) {
-  return detail::listed_axis<T>(name, items);
+/// `values("Bins", sizes)`, from a vector or an array.
+template <class List>
+  requires(!axis_literal<List> && axis_literal<typename List::value_type>)
+auto values(std::string_view name, const List& items) {
+  return detail::listed_axis<typename List::value_type>(name, items);
 }
 
 /// `values("Bins", {16, 256})`
@@ -166,9 +167,10 @@ auto pow2(std::string_view name, First first, Last last, Step step = 1) {
 }
 
 /// `pow2("Length", {1, 4, 8})` is 2, 16 and 256.
-template <std::integral T>
-auto pow2(std::string_view name, std::initializer_list<T> exponents) {
-  return detail::as_exponents(values(name, exponents));
+template <class List = std::initializer_list<int>>
+  requires std::integral<typename List::value_type>
+auto pow2(std::string_view name, const List& exponents) {
+  return detail::as_exponents(detail::listed_axis<typename List::value_type>(name, exponents));
 }
 
 /// Passes `type<T>` for each `T`.

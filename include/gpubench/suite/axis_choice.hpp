@@ -92,6 +92,16 @@ inline axis_choice parse_axis_choice(std::string_view spec) {
   return choose_axis(left, bracketed ? split(right, ',') : std::vector{std::string(right)});
 }
 
+/// Only free text can hold a comma, so elsewhere one is a list that lacks its brackets.
+inline void refuse_bare_list(const axis_choice& choice) {
+  if (choice.items.size() != 1 || choice.items[0].find(',') == std::string::npos) return;
+  throw usage_error("a list needs brackets, as in " + choice.name + "=[" + choice.items[0] + "]");
+}
+
+inline std::int64_t parse_axis_integer(std::string_view text) {
+  return text == "true" || text == "false" ? std::int64_t{parse_bool(text)} : parse_integer(text);
+}
+
 template <class Number>
 value_list parse_numbers(const std::vector<std::string>& items, Number (*parse)(std::string_view)) {
   if (items.size() == 1 && items[0].find(':') != std::string::npos) {
@@ -106,8 +116,9 @@ value_list parse_numbers(const std::vector<std::string>& items, Number (*parse)(
 
 /// The chosen values, as the same kind as `like`.
 inline value_list chosen_values(const axis_choice& choice, const axis_value& like) {
+  if (!std::holds_alternative<std::string>(like)) refuse_bare_list(choice);
   if (std::holds_alternative<std::int64_t>(like)) {
-    const value_list list = parse_numbers(choice.items, &parse_integer<std::int64_t>);
+    const value_list list = parse_numbers(choice.items, &parse_axis_integer);
     return choice.exponents ? powers_of_two(list) : list;
   }
   if (choice.exponents) throw usage_error("[pow2] needs an axis of integers");

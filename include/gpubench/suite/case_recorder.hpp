@@ -51,13 +51,16 @@ class case_recorder : public case_services {
     constexpr std::size_t most_copies = 4096;
     if (record_.how.cache != cache_mode::rotate || engine_.cache_bytes() == 0) return 1;
     const std::size_t needed = 4 * engine_.cache_bytes() / std::max<std::size_t>(bytes, 1) + 2;
-    rotation_fits_cache_ = needed > most_copies;
-    copies_ = std::min(needed, most_copies);
-    return copies_;
+    const std::size_t granted = std::min(needed, most_copies);
+    // Asked once for each of its buffers, a body can go only as far as the fewest copies.
+    copies_ = std::exchange(asked_for_copies_, true) ? std::min(copies_, granted) : granted;
+    rotation_fits_cache_ = needed > most_copies && copies_ == most_copies;
+    return granted;
   }
 
   std::vector<result>& measure(std::span<const contender> bodies, const hooks& around) override {
     record_.failed_row.clear();
+    asked_for_copies_ = false;
     require_new_names(bodies);
     job work{.bodies = bodies,
              .around = around,
@@ -87,7 +90,9 @@ class case_recorder : public case_services {
     for (auto next = bodies.begin(); next != bodies.end(); ++next) {
       const auto same = [&](const auto& other) { return other.name == next->name; };
       if (std::any_of(bodies.begin(), next, same) || std::ranges::any_of(record_.rows, same)) {
-        throw error("two rows of this case are named '" + next->name + "'; give each its own name");
+        const std::string fault =
+            next->name.empty() ? "have no name" : "are named '" + next->name + "'";
+        throw error("two rows of this case " + fault + "; give each its own name");
       }
     }
   }
@@ -95,6 +100,7 @@ class case_recorder : public case_services {
   engine& engine_;
   case_record& record_;
   std::size_t copies_ = 1;
+  bool asked_for_copies_ = false;  ///< Since the last measurement.
   bool rotation_fits_cache_ = false;
 };
 

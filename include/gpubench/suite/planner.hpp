@@ -77,6 +77,7 @@ inline void require_known(const axis_choice& choice, const benchmark_list& among
       if (!find_value(known, value)) known.listed.push_back(value);
     }
   }
+  if (!find_value(known, choice.items[0])) refuse_bare_list(choice);
   require_among(chosen_values(choice, known[0]), known, choice.name);
 }
 

@@ -36,13 +36,13 @@ inline const instance& instance_for(const benchmark& source, const std::vector<c
 }
 
 /// How the exception being handled ends the case. A usage error ends the run instead.
-inline case_ended ending_of_exception(const engine& device) {
+inline case_ended ending_of_exception(const engine& device, const std::string& label) {
   try {
     throw;
   } catch (const case_ended& ended) {
     return ended;
-  } catch (const usage_error&) {
-    throw;
+  } catch (const usage_error& problem) {
+    throw usage_error(label + ": " + problem.what());
   } catch (const out_of_memory& shortage) {
     return {result_status::skipped, shortage.what()};
   } catch (const std::exception& problem) {
@@ -95,22 +95,23 @@ inline void finish_row(result& row, double peak_bytes_per_second) {
 /// Leaves at least one row in `record`, each lacking only the case's name, axes and device.
 inline void run_case(const benchmark& source, const std::vector<coordinate>& point, engine& device,
                      double peak_bytes_per_second, case_record& record) {
+  const std::string label = case_label(source.name, point);
   std::optional<case_ended> ended;
   try {
-    device.begin_case(case_label(source.name, point));
+    device.begin_case(label);
     case_recorder recorder(device, record);
     state s(recorder);
     instance_for(source, point).call(s, point.data());
     if (record.rows.empty()) throw error("the benchmark returned without measuring anything");
   } catch (...) {
-    ended = ending_of_exception(device);
+    ended = ending_of_exception(device, label);
   }
   try {
     device.end_case();
   } catch (...) {
     // A skip often follows an error that the benchmark saw and meant; only a fault overrules it.
     if (!ended || (ended->status == result_status::skipped && !device.usable())) {
-      ended = ending_of_exception(device);
+      ended = ending_of_exception(device, label);
     }
   }
   if (ended) record_ending(record, std::move(*ended));

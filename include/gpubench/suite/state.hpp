@@ -73,6 +73,11 @@ class state {
     return detail::in_context("--param " + std::string(key), [&] { return parse<T>(*text); });
   }
 
+  template <std::size_t Size>
+  [[nodiscard]] std::string param(std::string_view key, const char (&fallback)[Size]) {
+    return param<std::string>(key, fallback);
+  }
+
   /// How many copies of its data the benchmark should make, if one takes `bytes`: enough to
   /// overflow the cache under `rotate`, else 1. A body gets the index of the copy to use.
   [[nodiscard]] std::size_t copies(std::size_t bytes) { return services_.copies(bytes); }
@@ -86,8 +91,8 @@ class state {
 
   /// Times the GPU work that `body` enqueues.
   template <gpu_body Body>
-  row measure(std::string name, Body&& body, const hooks& around = {}) {
-    return measure_one({std::move(name), std::ref(body)}, around);
+  row measure(std::string_view name, Body&& body, const hooks& around = {}) {
+    return measure_one({std::string(name), std::ref(body)}, around);
   }
   template <gpu_body Body>
   row measure(Body&& body, const hooks& around = {}) {
@@ -96,9 +101,10 @@ class state {
 
   /// Times host code by the wall clock. What `body` returns is kept from the optimiser.
   template <host_body Body>
-  row measure_host(std::string name, Body&& body, const hooks& around = {}) {
-    const auto call = [&] { return body(); };  // Drops any signature that takes a stream.
-    return measure_one({std::move(name), call}, around);
+  row measure_host(std::string_view name, Body&& body, const hooks& around = {}) {
+    // Drops any signature that takes a stream.
+    const auto call = [&]() -> decltype(auto) { return body(); };
+    return measure_one({std::string(name), call}, around);
   }
   template <host_body Body>
   row measure_host(Body&& body, const hooks& around = {}) {

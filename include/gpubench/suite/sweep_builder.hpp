@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -39,10 +39,16 @@ inline void require_among(const value_list& chosen, const value_list& known,
                           const std::string& axis_name) {
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     if (find_value(known, chosen[i])) continue;
-    std::vector<std::string> names;
-    for (std::size_t k = 0; k < known.size(); ++k) names.push_back(value_text(known[k]));
+    std::vector<std::string> names(known.size());
+    for (std::size_t k = 0; k < known.size(); ++k) names[k] = value_text(known[k]);
     throw usage_error(unknown_name(axis_name + " value", value_text(chosen[i]), names));
   }
+}
+
+/// Two cases with the same axes could not be told apart later.
+inline void drop_repeats(value_list& values) {
+  std::set<axis_value> seen;
+  std::erase_if(values.listed, [&](const axis_value& value) { return !seen.insert(value).second; });
 }
 
 inline void check_declaration(const benchmark& source) {
@@ -91,6 +97,7 @@ class sweep_builder {
     for (std::size_t first = 0, last = 1; first < count; first = last++) {
       while (last < count && built_.axes[last].zipped) ++last;
       apply_to_group(first, last);
+      if (last == first + 1) drop_repeats(built_.axes[first].values);
     }
     for (std::size_t i = 0; i < count && built_.size() > 0; ++i) {
       in_context(where(i), [&] { require_fit(i); });
