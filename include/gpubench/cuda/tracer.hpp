@@ -56,6 +56,11 @@ class tracer {
   void enable(bool on) {
     if (on == enabled_) return;
     enabled_ = on;
+    // Untraced rounds must not pay for the callback: libraries such as CUB make that call often.
+    const CUptiResult marking =
+        enable_callback_(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API,
+                         CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020);
+    if (on) require(marking, "enabling marks");
     for (const CUpti_ActivityKind kind :
          {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
           CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
@@ -93,24 +98,20 @@ class tracer {
   /// buffers would succeed, and steal that profiler's records.
   std::string subscribe() {
     decltype(cuptiSubscribe)* subscribe_to = nullptr;
-    decltype(cuptiEnableCallback)* enable_callback = nullptr;
+
     decltype(cuptiActivityRegisterCallbacks)* register_buffers = nullptr;
-    if (!(load(subscribe_to, "cuptiSubscribe") && load(enable_callback, "cuptiEnableCallback") &&
+    if (!(load(subscribe_to, "cuptiSubscribe") && load(enable_callback_, "cuptiEnableCallback") &&
           load(register_buffers, "cuptiActivityRegisterCallbacks") &&
           load(enable_, "cuptiActivityEnable") && load(disable_, "cuptiActivityDisable") &&
           load(flush_, "cuptiActivityFlushAll") && load(next_, "cuptiActivityGetNextRecord") &&
           load(count_dropped_, "cuptiActivityGetNumDroppedRecords"))) {
       return library_name() + " was not found; add its folder to LD_LIBRARY_PATH";
     }
-    CUpti_SubscriberHandle subscriber = nullptr;
-    CUptiResult status = subscribe_to(&subscriber, on_call, nullptr);
+    CUptiResult status = subscribe_to(&subscriber_, on_call, nullptr);
     if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
       return "another profiler holds it; run without the profiler, or with --profile";
     }
-    if (status == CUPTI_SUCCESS) {
-      status = enable_callback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
-                               CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020);
-    }
+
     if (status == CUPTI_SUCCESS) status = register_buffers(on_request, on_complete);
     // A GPU or driver that CUPTI does not support shows only now.
     if (status == CUPTI_SUCCESS) status = enable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
@@ -195,6 +196,8 @@ class tracer {
       GPUBENCH_CUPTI_LIBRARY,
 #endif
       library_name().c_str()};
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  decltype(cuptiEnableCallback)* enable_callback_ = nullptr;
   decltype(cuptiActivityEnable)* enable_ = nullptr;
   decltype(cuptiActivityDisable)* disable_ = nullptr;
   decltype(cuptiActivityFlushAll)* flush_ = nullptr;
