@@ -90,8 +90,13 @@ class uniform_generator {
   }
 
   [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> chunk_at(std::uint64_t index) const {
-    uint128 words = mask_suffices_ ? packed(masked_.chunk_at(index)) : packed(scaled_chunk(index));
-    return __builtin_bit_cast(chunk<T>, words);
+    if constexpr (sizeof(T) == 1) {
+      uint128 words =
+          mask_suffices_ ? packed(masked_.chunk_at(index)) : packed(scaled_chunk(index));
+      return __builtin_bit_cast(chunk<T>, words);
+    } else {
+      return mask_suffices_ ? masked_.chunk_at(index) : scaled_chunk(index);
+    }
   }
 
  private:
