@@ -29,4 +29,9 @@ measurement measure(Body&& body, hooks around = {}, const options& how = {}) {
   return compare({{.body = std::ref(body)}}, std::move(around), how).front();
 }
 
+template <gpu_body Body>
+measurement measure(Body&& body, const options& how) {
+  return measure(body, {}, how);
+}
+
 }  // namespace gpubench

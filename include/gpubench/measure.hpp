@@ -21,4 +21,9 @@ measurement measure_host(Body&& body, hooks around = {}, const options& how = {}
   return detail::host_engine().measure(work, how).front();
 }
 
+template <host_body Body>
+measurement measure_host(Body&& body, const options& how) {
+  return measure_host(body, {}, how);
+}
+
 }  // namespace gpubench

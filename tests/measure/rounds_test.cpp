@@ -168,6 +168,6 @@ TEST_CASE("what a host body returns is checked if it is a status, and never copi
   enum class status { success, broken };
   CHECK_THROWS_AS(gb::measure_host([] { return status::broken; }), gb::error);
   std::unique_ptr<int> cannot_be_copied;
-  CHECK(gb::measure_host([&]() -> auto& { return cannot_be_copied; }, {}, {.stop = gb::fixed{2}})
+  CHECK(gb::measure_host([&]() -> auto& { return cannot_be_copied; }, {.stop = gb::fixed{2}})
             .time.count == 2);
 }
