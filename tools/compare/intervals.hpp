@@ -66,10 +66,10 @@ inline double tick_share(const result& row, double seconds) {
 }
 
 /// The spread assumed between processes. Where buffers and code land moves the worst of small
-/// kernels by 1.6% and long ones by far less. The host also suffers from its neighbours.
+/// kernels by 2% and long ones by far less. The host also suffers from its neighbours.
 inline double assumed_spread(const result& row, double seconds) {
   if (on_host_clock(row)) return 0.05;
-  return std::clamp(0.016 * std::sqrt(30e-6 / seconds), 0.004, 0.016);
+  return std::clamp(0.016 * std::sqrt(30e-6 / seconds), 0.004, 0.02);
 }
 
 /// The standard error that the median's interval implies. Below six samples that is their range.
