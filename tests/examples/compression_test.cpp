@@ -104,7 +104,7 @@ TEST_CASE("compression names what is wrong with its input") {
       {"Input=" + folder.path().string(), "it is a folder"},
       {"Input=/dev/null", "not a regular file"},
       {"Input=entropy:high", "entropy:high: 'high' is not a number"},
-      {"Input=entropy:0.5", "0.811"},
+
       {"Type=F32", "not 'F32'"},
       {"ChunkBytes=0", "multiple of 2048"},
       {"ChunkBytes=3000", "multiple of 2048"},
@@ -114,6 +114,10 @@ TEST_CASE("compression names what is wrong with its input") {
     CHECK(ran.status == 2);
     CHECK_THAT(ran.err, ContainsSubstring(cause));
   }
+  const auto odd =
+      run_program(example("compression"), {"-d", "host", "-q", "-a", "Input=entropy:0.5"});
+  CHECK(odd.status == 1);  // As with any generator's spec, only its own cases fail.
+  CHECK_THAT(odd.err, ContainsSubstring("0.811"));
 }
 
 TEST_CASE("A broken codec fails on the host") { check_broken_codecs("on_host"); }

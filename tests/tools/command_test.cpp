@@ -75,7 +75,7 @@ TEST_CASE("compare exits 4 on a regression and 0 on an improvement") {
   CHECK(run_program(gpubench_command(), {"compare", base, slow}).status == 4);
 }
 
-TEST_CASE("--fail-on chooses what trips the gate") {
+TEST_CASE("the flag --fail-on chooses what trips the gate") {
   const scratch_folder folder;
   const auto base = save(folder, "base.json", three_rows());
   const auto status = [&](const report& next, const char* fail_on) {
