@@ -207,7 +207,7 @@ TEST_CASE("compare calls identical code different in under 5% of comparisons, at
   }
 }
 
-TEST_CASE("compare finds 12% on a small kernel and 3% on a long one, among 12 rows") {
+TEST_CASE("compare finds 16% on a small kernel and 3% on a long one, among 12 rows") {
   CHECK(simulate_compare({.between = 0.02, .rows = 12}, 1.16, 200).slower >= 0.95);
   CHECK(simulate_compare({.seconds = 1e-3, .between = 0.002, .rows = 12}, 1.03, 200).slower >=
         0.95);
