@@ -100,7 +100,7 @@ TEST_CASE("the guided search needs at most a third of the random one's trials") 
 
 TEST_CASE("it also needs at most a third on grids that were measured in full") {
   const std::filesystem::path folder = source_dir() / "tests/tune/grids";
-  if (!exists(folder)) SKIP("no grid is recorded in " << folder);
+  REQUIRE_FALSE(std::filesystem::is_empty(folder));
   for (const auto& file : std::filesystem::directory_iterator(folder)) {
     const landscape grid =
         recorded_landscape(parse_results(gpubench::detail::read_file(file)).value().winners.at(0));
@@ -191,4 +191,14 @@ TEST_CASE("builds are paced by the device, the deadline and the failures") {
   CHECK(pace.next_batch({.seconds_left = 9}) == 0);
   for (int i = 0; i < 200; ++i) pace.note_trial(i % 5 > 1);
   CHECK(pace.next_batch({.seconds_left = 100}) == 2);
+}
+
+TEST_CASE("a format-1 journal of a search opens whole") {
+  const journal_contents journal =
+      parse_journal(gpubench::detail::read_file(source_dir() / "tests/tune/format-1.jsonl"))
+          .value();
+  REQUIRE(journal.entries.size() == 46);
+  CHECK(journal.entries[0].tried.value().variant ==
+        "ipt_17.tpb_288.trp_1.ld_1.ns_160.dcid_2.l2w_395");
+  CHECK(journal.entries.back().confirmed.has_value());
 }

@@ -18,6 +18,7 @@
 
 namespace gb = gpubench;
 
+// NOLINTNEXTLINE(modernize-use-nullptr): clang mistakes the launch's 0 for a pointer.
 __global__ void parent_kernel() { spin_kernel<<<1, 1, 0, cudaStreamFireAndForget>>>(100'000); }
 
 void device_launch(gb::state& s) {
