@@ -13,6 +13,11 @@ report load_report(const std::string& path) { return read_report(path); }
 report parse_report(std::string_view text) { return from_json(text); }
 std::string report_text(const report& run) { return to_json(run); }
 
+report parse_printed_report(std::string_view output) {
+  const std::size_t start = output.find(R"({"format")");
+  return from_json(start == std::string_view::npos ? output : output.substr(start));
+}
+
 void check_outputs(const std::vector<std::string>& outputs,
                    const std::vector<std::string>& inputs) {
   std::set<std::filesystem::path> taken;

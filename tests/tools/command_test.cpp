@@ -144,7 +144,8 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
 TEST_CASE("ab passes flags untouched, and gates on what the programs measure") {
   const scratch_folder folder;
   const auto base = script(folder, "base", R"(printf '%s\n' "$@" > "$0.args"; cat "$0.json")");
-  const auto next = script(folder, "new build", R"(echo noise >&2; cat "$0.json"; exit 1)");
+  const auto next =
+      script(folder, "new build", R"(echo banner; echo noise >&2; cat "$0.json"; exit 1)");
   save(folder, "base.json", three_rows());
   save(folder, "new build.json", three_rows(1.05));
   const finished_process done =
@@ -166,6 +167,7 @@ TEST_CASE("ab says which program gave no results, and why") {
   check("echo unknown axis >&2; exit 2", exit_status::bad_usage, "unknown axis");
   check("echo no GPU >&2; exit 3", exit_status::no_gpu, "no GPU");
   check("kill -9 $$", exit_status::case_failed, "signal 9");
+  check("echo no licence >&2; exit 1", exit_status::case_failed, "no licence");
   check("echo hello", exit_status::bad_usage, "wrote no results");
   check_refused({"ab", folder / "absent", folder / "absent"}, "No such file");
 }

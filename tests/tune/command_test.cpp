@@ -189,6 +189,10 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
   const finished_process other = shop.tune("out", flags + words{"--resume", "-a", "N=[1,2,3]"});
   CHECK(other.status == 2);
   CHECK_THAT(other.err, ContainsSubstring("differs in its axes"));
+  const finished_process slip = shop.tune("out", flags + words{"--timer", "evnt"});
+  CHECK(slip.status == 2);
+  CHECK_THAT(slip.err, ContainsSubstring("did you mean 'event'"));
+  CHECK(shop.read("out/journal.jsonl") == journal);
 
   REQUIRE(run_program(gpubench_command(), {"report", "out/results.json", "-o", "page.html"},
                       shop.path())
@@ -224,17 +228,28 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
 TEST_CASE("each type gets its own answer in the header, from a source that cannot share a file") {
   workshop shop(by_type);
   shop.install();
+  // Another GPU's winner, from before the source had its parameter.
+  create_directory(shop.path() / "out");
+  const tuning::winner stale{.key = {.benchmark = "work", .architecture = "sm_80"},
+                             .outcome = outcome_kind::improved,
+                             .parameters = std::vector<gpubench::coordinate>{{"TUNE_OLD", 1}},
+                             .variant = "old_1"};
+  shop.write("out/results.json",
+             tuning::results_text({.source = "my-kernel.cpp", .winners = {stale}}));
   const finished_process ran =
       shop.tune("out", {"--jobs", "2", "--budget", "3000", "-a", "T=[a \"char\",I64]"});
   REQUIRE(ran.status == 0);
   CHECK_THAT(ran.err,
              ContainsSubstring("compiled by itself") && ContainsSubstring("no verify hook"));
   CHECK_THAT(ran.out, ContainsSubstring("the default stays"));
+  CHECK_THAT(ran.err, ContainsSubstring("(sm_80): winners.hpp leaves out its winner, old_1") &&
+                          !ContainsSubstring("its winner, if_1"));
   const std::vector<tuning::winner> winners = shop.winners("out");
-  REQUIRE(winners.size() == 2);
-  CHECK(winners[0].variant == "if_1");
-  CHECK_FALSE(winners[0].verified);
-  CHECK(winners[1].outcome == outcome_kind::default_stays);
+  REQUIRE(winners.size() == 3);
+  CHECK(winners[0].parameters == stale.parameters);
+  CHECK(winners[1].variant == "if_1");
+  CHECK_FALSE(winners[1].verified);
+  CHECK(winners[2].outcome == outcome_kind::default_stays);
   CHECK_THAT(shop.read("out/results.json"), ContainsSubstring(R"("parameters": null)"));
 
   shop.write("use.cpp", R"(#include "out/winners.hpp"
@@ -270,4 +285,16 @@ TEST_CASE("bad input to tune is refused before anything is built or replaced") {
   refused({}, "holds the winners of other.cu");
   shop.write("my src/my-kernel.cpp", "\n// %RANGE% TUNE_X x 1:4\n");
   refused({}, "my src/my-kernel.cpp:2: %RANGE%: '1:4' is not start:end:step");
+}
+
+TEST_CASE("a path that nvcc's shell would expand never reaches it") {
+  const scratch_folder folder;
+  folder.write("k.cu", by_type);
+  for (const std::string output : {"a$b", "a`b`"}) {
+    const finished_process ran = run_program(
+        gpubench_command(), {"tune", "k.cu", "-d", "host", "--compiler", "true", "-o", output},
+        folder.path());
+    CHECK(ran.status == 2);
+    CHECK_THAT(ran.err, ContainsSubstring(output + "/cache") && ContainsSubstring("--build-cache"));
+  }
 }

@@ -84,10 +84,10 @@ report run_program(const std::string& program, const std::vector<std::string>& f
     throw fault(done.ending(), exit_status::case_failed);
   }
   try {
-    return parse_report(done.out);
+    return parse_printed_report(done.out);
   } catch (const usage_error& cause) {
     throw fault(done.ending() + " and wrote no results to '--json -': " + cause.what(),
-                exit_status::bad_usage);
+                done.status == exit_status::success ? exit_status::bad_usage : done.status);
   }
 }
 

@@ -72,6 +72,7 @@ builder::builder(const fs::path& source, std::string_view text,
       cache_(absolute(cache)),
       identity_(hash_of(fmt::format("{}\n{}\n{}", tools_.version(),
                                     join(tools_.compile({}, {}, {}), "\n"), text))) {
+  tools_.check_path(cache_, "choose another folder with --build-cache");
   std::error_code problem;
   create_directories(cache_, problem);
   if (problem) fail_file("write", cache.native(), problem.value());

@@ -74,11 +74,13 @@ tuning_case make_case(const case_key& key, const sweep& cases, const type_table&
 
 std::vector<tuning_case> list_cases(const build& baseline, const std::string& architecture,
                                     const std::vector<std::string>& benchmarks,
-                                    const std::vector<std::string>& axes, const stop_check& stop) {
+                                    const std::vector<std::string>& axes, const command& flags,
+                                    const stop_check& stop) {
   const std::string device = architecture == host_device_name ? "host" : "0";
   command words{baseline.program(), "--list", "--json", "-", "--devices", device};
   for (const std::string& spec : axes) words.push_back("--axis=" + spec);
   for (const std::string& name : benchmarks) words.push_back("--benchmark=" + name);
+  words.insert(words.end(), flags.begin(), flags.end());
   const finished_process listing = run_process(words, stop);
   if (listing.status != 0) {
     const std::string complaint = main_complaint(listing.err);
@@ -87,11 +89,9 @@ std::vector<tuning_case> list_cases(const build& baseline, const std::string& ar
                           : "the baseline " + listing.ending() + ": " + complaint);
   }
   const type_table types = read_types(listing.err);
-  // What the program printed before main comes first.
-  const std::size_t start = std::min(listing.out.find("{\"format\""), listing.out.size());
 
   std::vector<tuning_case> found;
-  const report plan = parse_report(listing.out.substr(start));
+  const report plan = parse_printed_report(listing.out);
   for (const sweep& cases : plan.context.plan.sweeps) {
     for (std::size_t index = 0; index < cases.size(); ++index) {
       const std::vector<coordinate> place = cases.at(index);

@@ -16,6 +16,7 @@
 #include <gpubench/report/file.hpp>
 
 #include "tune/present.hpp"
+#include "tune/space.hpp"
 #include "tune/store.hpp"
 
 namespace gpubench::detail::tools::tuning {
@@ -57,6 +58,16 @@ class tuning_folder {
       if (entry.key == key) return std::move(entry);
     }
     return std::nullopt;
+  }
+
+  /// Winners that lack one of the source's present parameters, and so have no place in the header.
+  [[nodiscard]] std::vector<winner> outdated() const {
+    const space variants({.parameters = parameters_});
+    std::vector<winner> found = read().winners;
+    std::erase_if(found, [&](const winner& entry) {
+      return !entry.parameters || variants.from_macros(*entry.parameters);
+    });
+    return found;
   }
 
   /// Other cases' and other architectures' winners stay.

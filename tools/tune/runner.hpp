@@ -24,9 +24,11 @@ struct tuning_case {
 };
 
 /// The compile-time cases that the baseline has among the benchmarks and axis values asked for.
+/// The program's `flags` are tried here too, so that a slip in them displaces no journal.
 std::vector<tuning_case> list_cases(const build& baseline, const std::string& architecture,
                                     const std::vector<std::string>& benchmarks,
-                                    const std::vector<std::string>& axes, const stop_check& stop);
+                                    const std::vector<std::string>& axes, const command& flags,
+                                    const stop_check& stop);
 
 struct run_request {
   std::string device{};

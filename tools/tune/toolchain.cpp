@@ -75,6 +75,9 @@ toolchain::toolchain(bool cuda, const std::string& compiler, const std::string& 
 
   const fs::path libraries = library_folder();
   libraries_ = {libraries / "libgpubench_main.a", libraries / "libgpubench_app.a"};
+  for (const fs::path& folder : {header_folder(), libraries}) {
+    check_path(folder, "move gpubench to another folder");
+  }
   if (cuda) {
     compiling_.emplace_back("--extended-lambda");
     if (!architecture.empty() &&
@@ -93,6 +96,13 @@ toolchain::toolchain(bool cuda, const std::string& compiler, const std::string& 
     append(libraries_, {"-L", toolkit / "lib64", "-L", toolkit / "lib", "-lcudart_static"});
   }
   append(libraries_, {"-ldl", "-lrt", "-lpthread"});
+}
+
+void toolchain::check_path(const fs::path& path, const std::string& advice) const {
+  // nvcc starts its own steps through a shell, with the paths in double quotes.
+  if (!cuda_ || path.native().find_first_of("$`") == std::string::npos) return;
+  throw usage_error("nvcc cannot take a path with $ or `, such as '" + path.native() + "'; " +
+                    advice);
 }
 
 bool toolchain::user_gave(const std::vector<std::string>& prefixes) const {

@@ -16,6 +16,9 @@ class toolchain {
   toolchain(bool cuda, const std::string& compiler, const std::string& architecture,
             std::vector<std::string> user_flags);
 
+  /// Throws `usage_error` if the compiler would hand `path` to a shell that expands it.
+  void check_path(const std::filesystem::path& path, const std::string& advice) const;
+
   [[nodiscard]] command compile(const std::filesystem::path& unit,
                                 const std::filesystem::path& object,
                                 const std::filesystem::path& inputs) const;

@@ -58,8 +58,9 @@ class session {
 
   int run() {
     build_baseline();
-    const std::vector<tuning_case> cases = list_cases(baseline_, settings_.device.architecture,
-                                                      given_.benchmarks, given_.axes, interrupted);
+    const std::vector<tuning_case> cases =
+        list_cases(baseline_, settings_.device.architecture, given_.benchmarks, given_.axes,
+                   given_.program_flags, interrupted);
     for (const tuning_case& subject : cases)
       static_cast<void>(space(settings_.declared, subject.sizes));
     open_journal();
@@ -70,6 +71,10 @@ class session {
       status_.clear();
       io_.out << console_summary(entry, io_.columns) << std::flush;
       if (!entry.trials.empty() && std::ranges::none_of(entry.trials, is_ok)) all_measured_ = false;
+    }
+    for (const winner& entry : folder_.outdated()) {
+      status_.notice(title_of(entry.key) + ": winners.hpp leaves out its winner, " + entry.variant +
+                     ", which lacks a parameter that the source has now; tune it again");
     }
     io_.out << fmt::format(
         "Compiled {} in {:.1f} s of all cores' time. The winners are in {} and {}\n",
