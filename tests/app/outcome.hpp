@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
@@ -21,14 +22,20 @@ struct outcome : gpubench::report {
   std::string err;
 };
 
-/// Checks that the fixture ends with `status`.
-inline outcome run_fixture(const std::string& name, std::vector<std::string> arguments,
-                           int status = 0) {
+/// Checks that the program ends with `status`.
+inline outcome run_for_results(const std::filesystem::path& path,
+                               std::vector<std::string> arguments, int status,
+                               const std::filesystem::path& folder = ".") {
   arguments.insert(arguments.end(), {"--json", "-"});
-  const finished_process ended = run_program(program(name), arguments);
+  const finished_process ended = run_program(path, arguments, folder);
   INFO(ended.err);
   REQUIRE(ended.status == status);
   return {gpubench::from_json(ended.out), ended.err};
+}
+
+inline outcome run_fixture(const std::string& name, std::vector<std::string> arguments,
+                           int status = 0) {
+  return run_for_results(program(name), std::move(arguments), status);
 }
 
 inline std::vector<result_status> statuses(const gpubench::report& run) {

@@ -4,27 +4,19 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/report/json.hpp>
-
-#include "support/paths.hpp"
-#include "support/process.hpp"
-
-using Catch::Matchers::ContainsSubstring;
+#include "examples/running.hpp"
 
 /// Runs the example briefly, and returns its rows.
 inline std::vector<gpubench::result> compression_rows(std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"--samples", "3", "--json", "-"});
-  const auto ran =
-      run_program(example("compression"), flags, source_dir() / "examples/compression");
-  INFO(ran.err);
-  REQUIRE(ran.status == 0);
+  outcome ran = run_example("compression", std::move(flags), 3);
   CHECK_THAT(ran.err, !ContainsSubstring("no benchmark read"));
-  return gpubench::from_json(ran.out).results;
+  return std::move(ran.results);
 }
 
 inline double metric_of(const gpubench::result& row, const std::string& name) {
@@ -53,10 +45,7 @@ inline void check_broken_codecs(const std::string& benchmark) {
     INFO(fault << "\n" << ran.out << ran.err);
     const bool sound = fault == "none";
     CHECK(ran.status == (sound || fault == "greedy" ? 0 : 1));
-    const std::string table = ran.out.substr(0, ran.out.rfind(" measured,"));
-    const bool prints_a_time =
-        table.find(" µs") != std::string::npos || table.find(" ms") != std::string::npos;
-    CHECK(prints_a_time == sound);
+    CHECK(prints_a_time(ran.out) == sound);
     const auto rows = gpubench::read_report(folder / "out.json").results;
     REQUIRE(rows.size() == (sound ? 2 : 1));
     CHECK(rows[0].samples.empty() == !sound);

@@ -3,18 +3,15 @@
 
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "app/outcome.hpp"
+#include "examples/running.hpp"
 
 /// Runs an example briefly, and checks that it ends with `status`.
 inline std::vector<gpubench::result> rows_of(const std::string& name,
                                              std::vector<std::string> flags, int status = 0) {
-  flags.insert(flags.end(), {"--samples", "2", "--json", "-"});
-  const auto ran = run_program(example(name), flags, source_dir() / "examples" / name);
-  INFO(ran.err);
-  REQUIRE(ran.status == status);
-  return gpubench::from_json(ran.out).results;
+  return run_example(name, std::move(flags), 2, status).results;
 }
 
 inline void check_verified(const std::vector<gpubench::result>& rows, std::size_t count) {
@@ -40,13 +37,11 @@ inline void check_broken_kernels_fail(const std::string& benchmark) {
   check_verified({rows[0]}, 1);
   for (const auto& row : {rows[1], rows[2], rows[3]}) check_failed(row, "wrong output");
 
-  const auto prints_a_time = [&](const std::string& fault) {
-    const std::string out = run_program(program("broken_kernels"),
-                                        {"-b", benchmark, "-a", "Fault=" + fault, "--samples", "2"})
-                                .out;
-    const std::string table = out.substr(0, out.rfind(" measured,"));
-    return table.find(" µs") != std::string::npos || table.find(" ms") != std::string::npos;
+  const auto output_with = [&](const std::string& fault) {
+    return run_program(program("broken_kernels"),
+                       {"-b", benchmark, "-a", "Fault=" + fault, "--samples", "2"})
+        .out;
   };
-  CHECK(prints_a_time("none"));
-  CHECK_FALSE(prints_a_time("lost"));
+  CHECK(prints_a_time(output_with("none")));
+  CHECK_FALSE(prints_a_time(output_with("lost")));
 }

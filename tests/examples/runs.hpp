@@ -3,24 +3,18 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/report/json.hpp>
-
-#include "support/paths.hpp"
-#include "support/process.hpp"
+#include "examples/running.hpp"
 
 /// Runs an example briefly, and returns its rows, all of which must be verified.
 inline std::vector<gpubench::result> verified_rows(const std::string& name,
                                                    std::vector<std::string> flags) {
-  flags.insert(flags.end(), {"--samples", "3", "--json", "-"});
-  const auto ran = run_program(example(name), flags, source_dir() / "examples" / name);
-  INFO(ran.err);
-  REQUIRE(ran.status == 0);
-  auto rows = gpubench::from_json(ran.out).results;
+  auto rows = run_example(name, std::move(flags), 3).results;
   for (const auto& row : rows) {
     CHECK(row.status == gpubench::result_status::ok);
     CHECK(row.verified);
@@ -38,10 +32,7 @@ inline void check_faults_are_caught(const std::string& benchmark) {
     INFO(fault << "\n" << ran.out << ran.err);
     const bool sound = fault == "none";
     CHECK(ran.status == (sound ? 0 : 1));
-    const std::string table = ran.out.substr(0, ran.out.rfind(" measured,"));
-    const bool prints_a_time =
-        table.find(" µs") != std::string::npos || table.find(" ms") != std::string::npos;
-    CHECK(prints_a_time == sound);
+    CHECK(prints_a_time(ran.out) == sound);
     const auto rows = gpubench::read_report(folder / "out.json").results;
     REQUIRE_FALSE(rows.empty());
     CHECK(rows.back().samples.empty() == !sound);
