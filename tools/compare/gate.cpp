@@ -1,11 +1,11 @@
 // `gpubench compare` and `gpubench ab`: two ways to a list of changes, and one gate.
 #include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <map>
 #include <ostream>
 #include <set>
 
+#include <gpubench/measure/host_device.hpp>
 #include <gpubench/report/progress.hpp>
 
 #include "commands.hpp"
@@ -111,14 +111,14 @@ int run_ab(const ab_options& given, const terminal& io) {
   const auto show = [&](const std::string& line) {
     if (io.interactive) io.err << "\r\x1b[K" << line << std::flush;
   };
-  const auto start = std::chrono::steady_clock::now();
+  const double start = steady_seconds();
   std::size_t done = 0;
   alternation rounds(given.gate.rules, given.most_rounds);
   try {
     const change_list changes = rounds.run([&](side which) {
       const std::string& program = which == side::base ? given.base_program : given.new_program;
-      const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-      show(progress_text(done++, 2 * given.most_rounds, elapsed.count(), program, io.columns - 1));
+      const double elapsed = steady_seconds() - start;
+      show(progress_text(done++, 2 * given.most_rounds, elapsed, program, io.columns - 1));
       report run = run_program(program, given.program_flags);
       show("");
       return run;
