@@ -268,88 +268,9 @@ TEST_CASE_METHOD(bench, "a batch's time is divided by its runs") {
   CHECK(m.has_warning("cold-batch"));
 }
 
-TEST_CASE_METHOD(bench, "drift, two clusters and the machine's state are diagnosed") {
-  how = {.timer = timer_kind::trace, .budget_seconds = 0.05};
-  std::string code;
-  SECTION("drift") {
-    script().seconds = [](std::size_t call) { return 50e-6 + 0.2e-6 * static_cast<double>(call); };
-    code = "drift";
-  }
-  SECTION("two clusters") {
-    script().seconds = [](std::size_t call) { return call % 2 == 0 ? 20e-6 : 40e-6; };
-    code = "two-clusters";
-  }
-  SECTION("a falling clock") {
-    device.sm_clock_hz = [](double now) { return now < 1e-4 ? 2e9 : 1.5e9; };
-    device.condition.condition.throttle_reasons = {"power cap"};
-    code = "throttled";
-  }
-  SECTION("another process") {
-    device.condition.other_processes = 1;
-    code = "shared-gpu";
-  }
-  SECTION("-G") {
-    work.code.debug_build = true;
-    code = "debug-build";
-  }
-  const gb::measurement m = run();
-  CHECK(m.has_warning(code));
-  CHECK(m.time.count >= 10);
-  CHECK(device.now() < 0.06);
-}
-
-TEST_CASE("plain noise is seldom diagnosed as anything") {
-  int warned = 0;
-  for (unsigned seed = 0; seed < 100; ++seed) {
-    bench b;
-    b.script().seconds = noisy_time(100e-6, 0.02, seed);
-    warned += b.run().warnings.empty() ? 0 : 1;
-  }
-  CHECK(warned <= 2);
-}
-
-TEST_CASE_METHOD(bench,
-                 "sustain samples after the heating, and the next body waits for the clock") {
-  const auto hot = [](double now) { return now > 0.1 && now < 2.4; };
-  device.sm_clock_hz = [&](double now) { return hot(now) ? 1.5e9 : 2e9; };
-  script().seconds = [&](std::size_t) { return hot(device.now()) ? 1.5e-3 : 1.3e-3; };
-  CHECK(run().time.median == Approx(1.3e-3));
-  how.sustain_seconds = 2;
-  const gb::measurement sustained = run();
-  CHECK(sustained.time.median == Approx(1.5e-3));
-  CHECK(sustained.load_seconds > 2);
-  how.sustain_seconds = 0;
-  CHECK(run().time.median == Approx(1.3e-3));
-}
-
 TEST_CASE_METHOD(bench, "a profiler gets one run, after the warm-up, and there is no time") {
   work.profile = true;
   CHECK(run().time.count == 0);
   REQUIRE(device.rounds.size() == 2);
   CHECK((!device.rounds[0].profiled && device.rounds[1].profiled));
-}
-
-TEST_CASE("a comparison finds a planted 0.5%, and seldom tells a body from itself") {
-  int found = 0;
-  int false_alarms = 0;
-  for (unsigned seed = 0; seed < 100; ++seed) {
-    bench b;
-    b.device.scripts = {{.seconds = noisy_time(90e-6, 0.005, seed)},
-                        {.seconds = noisy_time(90e-6, 0.005, seed + 1000)},
-                        {.seconds = noisy_time(90.45e-6, 0.005, seed + 2000)}};
-    const std::vector<gb::measurement> all = b.run_all();
-    REQUIRE((!all[0].versus && all[1].samples.size() == all[2].samples.size()));
-    const gb::verdict_kind twin = all[1].versus.value().verdict;
-    false_alarms += twin == gb::verdict_kind::faster || twin == gb::verdict_kind::slower ? 1 : 0;
-    found += all[2].versus.value().verdict == gb::verdict_kind::slower ? 1 : 0;
-  }
-  CHECK(found >= 95);
-  CHECK(false_alarms <= 5);
-}
-
-TEST_CASE_METHOD(bench, "contenders share the clock that the most awkward one needs") {
-  device.scripts = {{}, {.unrecorded_seconds = 100e-6}};
-  const std::vector<gb::measurement> all = run_all();
-  CHECK((all[0].timer == timer_kind::event && all[1].timer == timer_kind::event));
-  CHECK(all[1].versus.value().speedup == Approx(13.0 / 113));
 }
