@@ -23,8 +23,7 @@ void check_outputs(const std::vector<std::string>& outputs,
   std::set<std::filesystem::path> taken;
   for (const auto& output : outputs) {
     if (output.empty()) continue;
-    if (output != "-") check_writable(output);
-    const auto target = output == "-" ? output : replaceable_target(output).native();
+    const auto target = claim_output(output);
     if (target.empty()) continue;
     if (!taken.insert(target).second) throw usage_error("two outputs go to '" + output + "'");
     for (const auto& input : inputs) {

@@ -8,6 +8,7 @@
 
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/spelling.hpp>
+#include <gpubench/report/one_sweep.hpp>
 #include <gpubench/report/text.hpp>
 
 #include "commands.hpp"
@@ -55,24 +56,9 @@ class case_list {
 };
 
 void check_same_run(const shard_file& first, const shard_file& file) {
-  const run_context& ours = first.run.context;
   const run_context& theirs = file.run.context;
-  const auto refuse = [&](const std::string& what) {
-    throw usage_error(first.path + " and " + file.path + " are not shards of one run: " + what);
-  };
-  const auto settings_of = [](const run_context& context) {
-    std::vector<std::string> parts;
-    parts.reserve(context.settings.size());
-    for (const auto& [name, value] : context.settings) parts.push_back(name + "=" + value);
-    std::ranges::sort(parts);
-    return "'" + join(parts, " ") + "'";
-  };
-  if (theirs.plan != ours.plan) refuse("their plans hold different benchmarks or axes");
-  if (theirs.seed != ours.seed) {
-    refuse(fmt::format("their seeds are {} and {}", ours.seed, theirs.seed));
-  }
-  if (settings_of(theirs) != settings_of(ours)) {
-    refuse("their settings are " + settings_of(ours) + " and " + settings_of(theirs));
+  if (const auto why = why_not_one_sweep(first.run.context, theirs)) {
+    throw usage_error(first.path + " and " + file.path + " are not shards of one run: " + *why);
   }
   const std::size_t cases = theirs.plan.size();
   for (const auto& row : file.run.results) {
@@ -165,6 +151,22 @@ run_context merged_context(const std::vector<shard_file>& files) {
   return context;
 }
 
+/// Neighbouring rows of such a sweep differ by more than their axes.
+void warn_of_mixed_models(const report& all, const terminal& io) {
+  std::map<std::size_t, std::set<std::string>> by_case;
+  std::set<std::string> models;
+  for (const auto& row : all.results) {
+    if (!row.device_index) continue;
+    by_case[row.case_index].insert(row.device);
+    models.insert(row.device);
+  }
+  if (std::ranges::all_of(by_case, [&](const auto& entry) { return entry.second == models; }))
+    return;
+  print_error("warning: the cases ran on different models of GPU: " +
+                  join({models.begin(), models.end()}, ", "),
+              io);
+}
+
 }  // namespace
 
 int run_merge(const merge_options& given, const terminal& io) {
@@ -189,6 +191,7 @@ int run_merge(const merge_options& given, const terminal& io) {
     }
   }
   std::ranges::stable_sort(all.results, {}, &result::case_index);
+  warn_of_mixed_models(all, io);
 
   write_output(given.output_path, report_text(all), io);
   io.err << missing.text("missing") << doubled.text("doubled");

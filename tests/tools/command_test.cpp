@@ -227,6 +227,22 @@ TEST_CASE("merge names doubled cases, and keeps the copy that did not fail") {
   CHECK(load_report(folder / "all.json") == shard(0, 1));
 }
 
+TEST_CASE("merge warns when the cases are split between models of GPU") {
+  const scratch_folder folder;
+  const auto on_other_model = [](report run) {
+    run.context.devices[0].name = "Other GPU";
+    for (result& row : run.results) {
+      if (row.device_index) row.device = "Other GPU";
+    }
+    return run;
+  };
+  const finished_process split = merge(folder, {shard(0, 2), on_other_model(shard(1, 2))});
+  CHECK_THAT(split.err, ContainsSubstring("different models of GPU: Other GPU, Test GPU"));
+  CHECK(split.status == 0);
+  CHECK_THAT(merge(folder, {shard(0, 1), on_other_model(shard(0, 1))}).err,
+             !ContainsSubstring("models"));
+}
+
 TEST_CASE("merge refuses files of different runs") {
   const scratch_folder folder;
   const auto check = [&](void (*spoil)(report&), const char* cause) {
@@ -237,7 +253,7 @@ TEST_CASE("merge refuses files of different runs") {
     CHECK_THAT(done.err, ContainsSubstring("1.json") && ContainsSubstring(cause));
     CHECK_FALSE(fs::exists(folder / "all.json"));
   };
-  check([](report& run) { run.context.seed = 7; }, "seeds are 0 and 7");
+  check([](report& run) { run.context.seed = 7; }, "'seed=0' and 'seed=7'");
   check([](report& run) { run.context.settings = {{"cache", "warm"}}; }, "cache=warm");
   check([](report& run) { run.context.plan.sweeps.pop_back(); }, "plans");
   check([](report& run) { run.results[0].case_index = 5; }, "plan does not hold gpu N=1");

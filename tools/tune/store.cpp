@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include <sys/file.h>
-
 #include <gpubench/core/numbers.hpp>
 #include <gpubench/report/codec.hpp>
+#include <gpubench/report/journal_file.hpp>
 
 #include "tune/store.hpp"
 
@@ -86,14 +85,6 @@ constexpr int tuning_format = 1;
 constexpr const char* results_kind = "tuning-results";
 constexpr const char* journal_kind = "tuning-journal";
 
-json parse_json(std::string_view text) {
-  const auto shallow = [](int depth, json::parse_event_t, json&) {
-    if (depth > 64) throw usage_error("it is nested too deeply");
-    return true;
-  };
-  return json::parse(text, shallow, false);
-}
-
 json opening(const char* kind) { return {{"format", tuning_format}, {"kind", kind}}; }
 
 bool is_of_kind(const json& document, const char* kind) {
@@ -135,76 +126,64 @@ std::string results_text(const tuning_results& results) {
 std::optional<tuning_results> parse_results(std::string_view text) {
   // A large file of another kind is not worth parsing.
   if (text.find(results_kind) == std::string_view::npos) return std::nullopt;
-  const json document = parse_json(text);
+  const json document = try_parse(text);
   if (!is_of_kind(document, results_kind)) return std::nullopt;
   return decode<tuning_results>(document, "results");
 }
 
 std::optional<journal_contents> parse_journal(std::string_view text) {
   std::optional<journal_contents> found;
-  std::size_t number = 1;
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; ++number) {
-    in_context("line " + std::to_string(number), [&] {
-      const json line = parse_json(text.substr(0, end));
-      if (found && !line.is_discarded()) {
-        found->entries.push_back(decode<journal_entry>(line, "the entry"));
-      } else if (is_of_kind(line, journal_kind)) {
-        found = {decode<run_identity>(line.value("identity", json()), "identity")};
-      } else {
-        throw usage_error("it is damaged, or this is not a tuning journal");
-      }
-    });
-    text.remove_prefix(end + 1);
-  }
+  const std::string_view whole_lines = read_journal_lines(text, [&](const json& line) {
+    if (found && !line.is_discarded()) {
+      found->entries.push_back(decode<journal_entry>(line, "the entry"));
+    } else if (is_of_kind(line, journal_kind)) {
+      found = {decode<run_identity>(line.value("identity", json()), "identity")};
+    } else {
+      throw usage_error("it is damaged, or this is not a tuning journal");
+    }
+  });
+  if (found) found->whole_bytes = whole_lines.size();
   return found;
 }
 
-trial_journal::trial_journal(std::filesystem::path path)
-    : path_(std::move(path)),
-      file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (file_.get() < 0) fail_file("write", path_.native());
-  if (::flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw usage_error("another run is writing '" + path_.native() +
-                      "'; give each run its own folder or shard");
-  }
-}
+trial_journal::trial_journal(const std::filesystem::path& path)
+    : file_(std::make_unique<journal_file>(path, "give each run its own folder or shard")) {}
+
+trial_journal::~trial_journal() = default;
 
 std::vector<journal_entry> trial_journal::begin(const run_identity& identity, bool resume) {
   identity_ = identity;
-  const std::string text = read_file(path_);
-  const auto cut_to = [&](std::size_t bytes) {
-    if (::ftruncate(file_.get(), static_cast<off_t>(bytes)) != 0)
-      fail_file("write", path_.native());
-  };
-  auto earlier = resume ? in_context(path_, [&] { return parse_journal(text); }) : std::nullopt;
+  const std::string_view text = file_->earlier();
+  auto earlier =
+      resume ? in_context(file_->path(), [&] { return parse_journal(text); }) : std::nullopt;
   if (earlier) {
     for (const auto& setting : identity) {
       if (std::ranges::find(earlier->identity, setting) != earlier->identity.end()) continue;
-      throw usage_error("cannot resume '" + path_.native() + "': this run differs in its " +
+      throw usage_error("cannot resume '" + file_->path() + "': this run differs in its " +
                         setting.first + "; drop --resume to search again");
     }
-    cut_to(text.rfind('\n') + 1);
+    file_->begin(text.substr(0, earlier->whole_bytes));
     return std::move(earlier->entries);
   }
-  if (std::ranges::count(text, '\n') > 1) replace_file(path_.native() + ".old", text);
-  cut_to(0);
+  file_->set_aside();
   json first = opening(journal_kind);
   first["identity"] = encode(identity);
-  write_all(file_.get(), dump_line(first) + '\n', path_.native());
+  file_->begin(dump_line(first) + '\n');
   return {};
 }
 
 void trial_journal::append(const journal_entry& entry) {
   json line = encode(entry);
   line.erase(entry.tried ? "confirmed" : "trial");
-  write_all(file_.get(), dump_line(line) + '\n', path_.native());
+  file_->append(line);
 }
 
 std::vector<journal_entry> trial_journal::siblings() const {
+  const std::filesystem::path own = file_->path();
   std::set<std::filesystem::path> paths;
-  for (const auto& file : std::filesystem::directory_iterator(path_.parent_path())) {
+  for (const auto& file : std::filesystem::directory_iterator(own.parent_path())) {
     const std::string name = file.path().filename();
-    if (name.starts_with("journal.") && name.ends_with(".jsonl") && name != path_.filename()) {
+    if (name.starts_with("journal.") && name.ends_with(".jsonl") && name != own.filename()) {
       paths.insert(file.path());
     }
   }

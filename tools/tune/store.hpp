@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,10 @@
 #include <gpubench/report/file.hpp>
 
 #include "tune/records.hpp"
+
+namespace gpubench::detail {
+class journal_file;  // Its header brings the JSON library, which is slow to compile.
+}
 
 namespace gpubench::detail::tools::tuning {
 
@@ -38,15 +43,18 @@ struct journal_entry {
 struct journal_contents {
   run_identity identity{};
   std::vector<journal_entry> entries{};
+  std::size_t whole_bytes = 0;  ///< Up to a torn last line, which is passed over.
 };
 
-/// An unfinished last line is what a kill leaves, and is passed over.
 std::optional<journal_contents> parse_journal(std::string_view text);
 
 class trial_journal {
  public:
   /// Takes the file for this run, or throws. Until `begin`, what it holds is untouched.
-  explicit trial_journal(std::filesystem::path path);
+  explicit trial_journal(const std::filesystem::path& path);
+  trial_journal(const trial_journal&) = delete;
+  trial_journal& operator=(const trial_journal&) = delete;
+  ~trial_journal();
 
   /// With `resume`, returns the earlier entries, or throws if they are another run's. Without, it
   /// moves them to a file of the same name and ".old".
@@ -58,8 +66,7 @@ class trial_journal {
   [[nodiscard]] std::vector<journal_entry> siblings() const;
 
  private:
-  std::filesystem::path path_;
-  descriptor file_;
+  std::unique_ptr<journal_file> file_;
   run_identity identity_;
 };
 

@@ -28,8 +28,7 @@ class outputs {
     std::map<std::filesystem::path, std::string> taken;
     for (auto& [format, path] : paths_) {
       if (path == "/dev/stdout") path = "-";
-      if (path != "-") check_writable(path);
-      const std::filesystem::path target = path == "-" ? "-" : replaceable_target(path);
+      const std::filesystem::path target = claim_output(path);
       if (!target.empty() && !taken.emplace(target, format).second) {
         throw usage_error("--" + taken[target] + " and --" + format + " both write to '" + path +
                           "'");

@@ -109,7 +109,7 @@ class supervisor {
   /// From the journal, or from the result file of a run that finished and so removed its journal.
   void take_earlier_rows() {
     std::string source = journal_->path();
-    std::optional<report> earlier = journal_->earlier();
+    std::optional<report> earlier = journal_->earlier_run();
     if (const auto file = outputs_.file("json");
         !earlier && file && std::filesystem::exists(*file)) {
       source = *file;
@@ -126,7 +126,7 @@ class supervisor {
       if (const auto moved = asked_.resume ? std::nullopt : journal_->set_aside()) {
         display_.notice("starting again without --resume; the unfinished run is in " + *moved);
       }
-      journal_->begin(run_.context, run_.results);
+      journal_->begin_run(run_.context, run_.results);
     }
     std::size_t total = 0;
     std::size_t first = 0;
@@ -184,7 +184,7 @@ class supervisor {
   void keep(finished_case finished) {
     params_read_.insert(finished.params_read.begin(), finished.params_read.end());
     run_.results.insert(run_.results.end(), finished.rows.begin(), finished.rows.end());
-    if (journal_) journal_->append(finished.rows);
+    if (journal_) journal_->add_case(finished.rows);
     display_.case_ended(finished.rows);
     for (const result& row : finished.rows) {
       if (with_.on_result) with_.on_result(row);

@@ -24,9 +24,20 @@ namespace gpubench::detail {
 
 using json = nlohmann::ordered_json;
 
+inline constexpr int deepest_json = 64;
+
 /// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
 inline std::string dump_line(const json& value) {
   return value.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+/// Text that is not JSON gives a discarded value.
+inline json try_parse(std::string_view text) {
+  const auto shallow = [](int depth, json::parse_event_t, json&) {
+    if (depth > deepest_json) throw usage_error("it is nested too deeply");
+    return true;
+  };
+  return json::parse(text, shallow, false);
 }
 
 /// Lists of these are stored as objects; `keyed_parts` gives an entry's key and value.

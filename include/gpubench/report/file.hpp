@@ -48,28 +48,35 @@ class descriptor {
   int fd_;
 };
 
-inline std::string read_file(const std::filesystem::path& path,
-                             std::size_t max_bytes = max_file_bytes) {
-  const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+/// Reads to the end, or throws a `usage_error` that calls the file `name`.
+inline std::string read_all(int fd, const std::string& name,
+                            std::size_t max_bytes = max_file_bytes) {
   struct stat status{};
-  if (file.get() < 0 || ::fstat(file.get(), &status) != 0) fail_file("read", path.native());
+  if (::fstat(fd, &status) != 0) fail_file("read", name);
   // A device such as /dev/zero never ends.
   const std::size_t limit = S_ISCHR(status.st_mode) ? std::size_t{1} << 20 : max_bytes;
   const auto check_size = [&](std::size_t bytes) {
     if (bytes <= limit) return;
-    throw usage_error("cannot read '" + path.native() + "': it is larger than " +
+    throw usage_error("cannot read '" + name + "': it is larger than " +
                       format_bytes(static_cast<double>(limit)));
   };
   check_size(static_cast<std::size_t>(status.st_size));
   std::string text;
   text.reserve(static_cast<std::size_t>(status.st_size));
   std::array<char, 65536> block{};
-  while (const ssize_t got = ::read(file.get(), block.data(), block.size())) {
-    if (got < 0 && errno != EINTR) fail_file("read", path.native());
+  while (const ssize_t got = ::read(fd, block.data(), block.size())) {
+    if (got < 0 && errno != EINTR) fail_file("read", name);
     if (got > 0) text.append(block.data(), static_cast<std::size_t>(got));
     check_size(text.size());
   }
   return text;
+}
+
+inline std::string read_file(const std::filesystem::path& path,
+                             std::size_t max_bytes = max_file_bytes) {
+  const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) fail_file("read", path.native());
+  return read_all(file.get(), path.native(), max_bytes);
 }
 
 /// Writes every byte, or throws a `usage_error` that calls the file `name`.
@@ -154,6 +161,14 @@ class staged_file {
 inline void check_writable(const std::filesystem::path& path) {
   const auto target = replaceable_target(path);
   if (!target.empty()) const staged_file trial(target, path.native());
+}
+
+/// Checks an output, where "-" is standard output, and returns what no other output may share with
+/// it. That is empty for a device or a pipe.
+inline std::filesystem::path claim_output(const std::string& path) {
+  if (path == "-") return path;
+  check_writable(path);
+  return replaceable_target(path);
 }
 
 /// Afterwards the file holds either all of `text` or, on an error or a crash, all it held before.

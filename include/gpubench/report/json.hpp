@@ -64,8 +64,8 @@ class report_reader {
 
   bool keep(int depth, json::parse_event_t event, const json& value) {
     using event_kind = json::parse_event_t;
-    constexpr int deepest = 64;
-    if (depth > deepest) throw usage_error("not a gpubench result file: it is nested too deeply");
+    if (depth > deepest_json)
+      throw usage_error("not a gpubench result file: it is nested too deeply");
     if (depth == 0) {
       if (event != event_kind::array_start) return true;
       throw usage_error("not a gpubench result file: it is an array");
