@@ -193,6 +193,29 @@ TEST_CASE("builds are paced by the device, the deadline and the failures") {
   CHECK(pace.next_batch({.seconds_left = 100}) == 2);
 }
 
+TEST_CASE("a search takes the confirmation's time only until it has something to confirm") {
+  cutoff prompt(100, 130);
+  CHECK(prompt.at() == 130);
+  prompt.note_result(20, 10);
+  CHECK(prompt.at() == 100);
+
+  cutoff late(100, 130);
+  late.note_result(110, 10);
+  late.note_result(114, 10);
+  CHECK(late.at() == 115);
+
+  cutoff too_late(100, 130);
+  too_late.note_result(129, 10);
+  CHECK(too_late.at() == 130);
+}
+
+TEST_CASE("a search's journal forgives a damaged line only at its end") {
+  const std::string whole = gpubench::detail::read_file(source_dir() / "tests/tune/format-1.jsonl");
+  const std::string zeros = std::string(20, '\0') + '\n';
+  CHECK(parse_journal(whole + zeros).value().whole_bytes == whole.size());
+  CHECK_THROWS_AS(parse_journal(whole + zeros + zeros), gpubench::usage_error);
+}
+
 TEST_CASE("a format-1 journal of a search opens whole") {
   const journal_contents journal =
       parse_journal(gpubench::detail::read_file(source_dir() / "tests/tune/format-1.jsonl"))

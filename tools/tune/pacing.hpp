@@ -1,7 +1,8 @@
-// When to start the next build, and with how many variants.
+// When to start the next build, with how many variants, and when to stop.
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <optional>
@@ -12,6 +13,26 @@ struct pipeline_load {
   std::size_t building = 0;  ///< Variants.
   std::size_t built = 0;     ///< Those waiting for a device, or on one.
   double seconds_left = 0;
+};
+
+/// A search leaves time to confirm its finalists, but that time is of no use until it has one.
+class cutoff {
+ public:
+  cutoff(double planned, double latest) : planned_(planned), at_(std::max(planned, latest)) {}
+
+  /// Builds that began together end close together, so the first result's neighbours get a while.
+  void note_result(double now, double build_seconds) {
+    at_ = std::clamp(now + build_seconds / 2, planned_, at_.load());
+    has_result_ = true;
+  }
+
+  [[nodiscard]] double at() const { return at_; }
+  [[nodiscard]] bool has_result() const { return has_result_; }
+
+ private:
+  double planned_;
+  std::atomic<double> at_;  ///< Compilers and programs poll it.
+  bool has_result_ = false;
 };
 
 class pacer {

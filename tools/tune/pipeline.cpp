@@ -36,7 +36,8 @@ class pipeline {
         defines_(defines),
         sharing_(shared),
         plan_(plan),
-        pacer_(plan.build_seconds, plan.jobs, plan.devices.size(), plan.batch) {}
+        pacer_(plan.build_seconds, plan.jobs, plan.devices.size(), plan.batch),
+        cutoff_(plan.deadline, plan.latest) {}
 
   search_costs run() {
     {
@@ -84,13 +85,18 @@ class pipeline {
   }
 
   [[nodiscard]] bool stopping() const {
-    return stopped_ || plan_.interrupted() || steady_seconds() > plan_.deadline;
+    return stopped_ || plan_.interrupted() || steady_seconds() > cutoff_.at();
   }
 
   std::size_t fresh_count() {
     if (dry_) return 0;
     load_.seconds_left = plan_.deadline - steady_seconds();
-    const std::size_t count = std::min(pacer_.next_batch(load_), plan_.most_trials - proposed_);
+    std::size_t count = pacer_.next_batch(load_);
+    if (count == 0 && !cutoff_.has_result()) {
+      load_.seconds_left = cutoff_.at() - steady_seconds();
+      count = std::min<std::size_t>(pacer_.next_batch(load_), 1);
+    }
+    count = std::min(count, plan_.most_trials - proposed_);
     return std::min(count, sharing_.refuted.empty() ? count : 1);
   }
 
@@ -246,6 +252,7 @@ class pipeline {
       done.speedup = scored.speedup;
       done.worst_speedup = scored.worst;
       best_ = std::max(best_, scored.speedup);
+      cutoff_.note_result(steady_seconds(), plan_.build_seconds);
     }
     ++recorded_;
     pacer_.note_trial(timed.status != trial_status::compile_failed);
@@ -267,6 +274,7 @@ class pipeline {
   std::mutex mutex_;  ///< Guards the rest, and what `search_`, `defines_` and `sharing_` refer to.
   std::condition_variable changed_;
   pacer pacer_;
+  cutoff cutoff_;
   pipeline_load load_;
   std::deque<job> waiting_;
   std::deque<job> ready_;

@@ -25,6 +25,7 @@ struct search_plan {
   std::vector<std::string> devices{};
   std::size_t most_trials = std::numeric_limits<std::size_t>::max();
   double deadline = 0;       ///< On the steady clock.
+  double latest = 0;         ///< The deadline for as long as no variant has a time.
   double build_seconds = 0;  ///< Of the baseline, as a first guess.
   stop_check interrupted{};
   /// These are called by one thread at a time.

@@ -173,7 +173,7 @@ class session {
     const double deadline = steady_seconds() + share;
     std::string defines = subject.defines;
     const bool exhausted = explore(variants, timer, entry.trials, defines,
-                                   deadline - std::min(final_seconds, share / 2));
+                                   deadline - std::min(final_seconds, share / 2), deadline);
     entry.trials = known_trials(subject.key, joining);
     if (entry.trials.empty()) {
       return leave_untried(entry, !exhausted  ? out_of_budget
@@ -209,7 +209,7 @@ class session {
 
   /// Returns whether no variant is left.
   bool explore(const space& variants, const runner& timer, const std::vector<trial>& earlier,
-               std::string& defines, double deadline) {
+               std::string& defines, double deadline, double latest) {
     search searcher(variants, settings_.searching);
     std::size_t tried = 0;
     std::size_t failed = 0;
@@ -233,6 +233,7 @@ class session {
          .devices = settings_.devices,
          .most_trials = most - std::min(most, tried),
          .deadline = deadline,
+         .latest = failed < tried ? deadline : latest,
          .build_seconds = baseline_.compile_seconds,
          .interrupted = interrupted,
          .on_trial =
