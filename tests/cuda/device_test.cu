@@ -105,6 +105,27 @@ TEST_CASE("measure works without registration, and its result prints") {
       ContainsSubstring("wrong output"));
 }
 
+TEST_CASE("a time does not depend on how much other streams were used before") {
+  require_gpu();
+  gb::detail::gpu_engine engine;
+  const std::vector<gb::contender> chain{{.body = [](cudaStream_t stream) {
+    for (int i = 0; i < 21; ++i) spin(1, stream);
+  }}};
+  const auto gap_seconds = [&] {
+    gb::detail::job work{.bodies = chain, .code = gb::detail::compiled_code()};
+    const gb::measurement m =
+        engine.measure(work, {.timer = gb::timer_kind::trace, .stop = gb::fixed{200}}).at(0);
+    if (!m.busy_seconds) SKIP("no CUPTI");
+    return (m.time.median - m.busy_seconds.value_or(0)) / 20;
+  };
+  const double first = gap_seconds();
+  for (int i = 0; i < 32; ++i) {
+    spin(1, nullptr);
+    gb::detail::synchronize();
+  }
+  CHECK(gap_seconds() == Approx(first).margin(30e-9));
+}
+
 TEST_CASE("compare works without registration") {
   require_gpu();
   const auto spins = [](double microseconds) {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <cuda_runtime_api.h>
@@ -113,6 +114,7 @@ class gpu_device : public device {
 
   /// All that may allocate or synchronise, which nothing behind the gate may.
   void prepare(job& work, const round_plan& plan) {
+    if (!work.profile && !std::exchange(driver_settled_, true)) settle_driver(work.code.evict);
     set_tracing(plan.timer == timer_kind::trace);
     if (timers_.size() < plan.turns.size()) timers_.resize(plan.turns.size());
     marks_.clear();
@@ -127,6 +129,20 @@ class gpu_device : public device {
       graphs_.get(work, next, plan.batch, stream_);
     }
     synchronize();
+  }
+
+  /// Once a second stream has had some eight launches, the driver leaves a longer gap between
+  /// kernels for good. Any sweep gets there, so get there first, or its first cases would be
+  /// faster.
+  void settle_driver(const void* evict) {
+    constexpr int launches = 16;
+    constexpr double a_sliver = 1e-4;
+    for (cudaStream_t stream : {own_stream(), cudaStreamLegacy, own_stream()}) {
+      for (int i = 0; i < launches; ++i) {
+        cache_.evict(a_sliver, evict, stream);
+        check(cudaStreamSynchronize(stream));
+      }
+    }
   }
 
   void mark() {
@@ -246,6 +262,7 @@ class gpu_device : public device {
   std::vector<std::uint32_t> marks_;
   const void* loaded_evict_ = nullptr;
   bool tracing_ = false;
+  bool driver_settled_ = false;
 };
 
 }  // namespace gpubench::detail
