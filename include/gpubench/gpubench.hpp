@@ -9,4 +9,4 @@
 
 /// `GPUBENCH_HOST(function, axes...)` registers a benchmark that needs no GPU.
 /// `.name("x")` and `.options({...})` may follow.
-#define GPUBENCH_HOST(...) GPUBENCH_DETAIL_REGISTER(::gpubench::detail::device_code{}, __VA_ARGS__)
+#define GPUBENCH_HOST(...) GPUBENCH_DETAIL_REGISTER(::gpubench::detail::host_code(), __VA_ARGS__)

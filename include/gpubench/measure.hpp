@@ -17,7 +17,7 @@ namespace gpubench {
 template <host_body Body>
 measurement measure_host(Body&& body, hooks around = {}, const options& how = {}) {
   const std::vector<contender> bodies{{.body = [&]() -> decltype(auto) { return body(); }}};
-  detail::job work{.bodies = bodies, .around = std::move(around)};
+  detail::job work{.bodies = bodies, .around = std::move(around), .code = detail::host_code()};
   return detail::host_engine().measure(work, how).front();
 }
 

@@ -42,6 +42,13 @@ TEST_CASE_METHOD(bench, "drift, two clusters and the machine's state are diagnos
   CHECK(device.now() < 0.06);
 }
 
+TEST_CASE_METHOD(bench, "unoptimised host code is pointed out only where it is timed") {
+  work.code.unoptimised_host = true;
+  CHECK_FALSE(run().has_warning("debug-build"));
+  script().synchronises = true;
+  CHECK(run().has_warning("debug-build"));
+}
+
 TEST_CASE("plain noise is seldom diagnosed as anything") {
   int warned = 0;
   for (unsigned seed = 0; seed < 100; ++seed) {

@@ -12,13 +12,26 @@
 
 namespace gpubench::detail {
 
+#ifdef __OPTIMIZE__
+constexpr bool unoptimised_host_code = false;
+#else
+constexpr bool unoptimised_host_code = true;
+#endif
+
 /// The kernels that measuring needs. The benchmark's own file compiles them, so that they are
 /// built for its architectures and the rest of the library needs no nvcc.
 struct device_code {
   const void* gate = nullptr;
   const void* evict = nullptr;
   bool debug_build = false;
+  bool unoptimised_host = false;
 };
+
+/// For a file without kernels, as its flags compile it.
+template <bool Unoptimised = unoptimised_host_code>
+device_code host_code() {
+  return {.unoptimised_host = Unoptimised};
+}
 
 /// Bodies to be measured together.
 struct job {

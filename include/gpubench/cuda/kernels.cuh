@@ -66,11 +66,12 @@ constexpr bool debug_device_code = false;
 #endif
 
 /// The kernels as this file's flags compile them.
-template <bool Debug = debug_device_code>
+template <bool Debug = debug_device_code, bool Unoptimised = unoptimised_host_code>
 device_code compiled_code() {
   return {.gate = reinterpret_cast<const void*>(&gate_kernel<Debug>),
           .evict = reinterpret_cast<const void*>(&evict_kernel<Debug>),
-          .debug_build = Debug};
+          .debug_build = Debug,
+          .unoptimised_host = Unoptimised};
 }
 
 }  // namespace gpubench::detail

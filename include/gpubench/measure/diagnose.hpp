@@ -126,6 +126,12 @@ inline warning debug_build_warning() {
   return {"debug-build", "the device code was compiled with -G; rebuild without it"};
 }
 
+inline warning unoptimised_warning() {
+  return {"debug-build",
+          "the benchmark's file was compiled without optimisation; rebuild with -O2, or with "
+          "CMAKE_BUILD_TYPE=Release"};
+}
+
 inline warning shared_gpu_warning(std::size_t others) {
   return {"shared-gpu", std::to_string(others) +
                             (others == 1 ? " other process is" : " other processes are") +

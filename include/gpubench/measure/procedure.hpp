@@ -159,6 +159,8 @@ class procedure {
       m.versus->baseline = work_.bodies[0].name;
     }
     if (on_gpu_) diagnose_method(m, samples.of(body), status);
+    const bool host_counts = !on_gpu_ || rounds_.found().host_paced;
+    if (host_counts && work_.code.unoptimised_host) m.warnings.push_back(unoptimised_warning());
     diagnose_samples(m, tick);
     return m;
   }
