@@ -53,9 +53,9 @@ struct binding;
 
 template <class F, std::size_t... Is, class... Slots>
 struct binding<F, std::index_sequence<Is...>, Slots...> {
-  static_assert(
-      std::invocable<F, state&, typename Slots::argument...>,
-      "a benchmark takes (gpubench::state&) and then one argument for each axis, in order");
+  static_assert(std::invocable<F, state&, typename Slots::argument...>,
+                "a benchmark takes (gpubench::state&) and then one argument for each axis, in "
+                "order; a constant keeps its type, so an unsigned one needs constants<128u>");
 
   template <std::size_t At, class T>
   static constexpr bool takes =

@@ -42,6 +42,14 @@ class extent {
     }
   }
 
+  template <class T>
+    requires std::is_arithmetic_v<T>
+  extent(T /*number*/) {
+    static_assert(!std::is_arithmetic_v<T>,
+                  "reads and writes take a buffer, a container or gpubench::bytes_of<T>(count), "
+                  "not a bare number");
+  }
+
   double bytes = 0;
 };
 

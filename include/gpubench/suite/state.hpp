@@ -99,6 +99,21 @@ class state {
     return measure({}, body, around);
   }
 
+  // These two only say what is wrong, as nvcc names no failed constraint.
+  template <class Body>
+    requires(!gpu_body<Body>)
+  row measure(std::string_view /*name*/, Body&& /*body*/, const hooks& /*around*/ = {}) {
+    static_assert(gpu_body<Body>,
+                  "a body takes (cudaStream_t) or (cudaStream_t, std::size_t copy); untimed work "
+                  "goes in the reset hook, and host code in measure_host");
+    throw error("not a body");
+  }
+  template <class Body>
+    requires(!gpu_body<Body> && !std::convertible_to<Body, std::string_view>)
+  row measure(Body&& body, const hooks& around = {}) {
+    return measure({}, body, around);
+  }
+
   /// Times host code by the wall clock. What `body` returns is kept from the optimiser.
   template <host_body Body>
   row measure_host(std::string_view name, Body&& body, const hooks& around = {}) {
