@@ -67,3 +67,13 @@ TEST_CASE("kernel names lose their namespaces and parameters") {
   CHECK(short_kernel_name("_ZN12_GLOBAL__N_14axpyEPf") == "axpy");
   CHECK(short_kernel_name("f") == "f");
 }
+
+TEST_CASE("a sweep of reals is written in one notation") {
+  using gpubench::detail::exact_text;
+  CHECK(exact_text(9e-4) == "0.0009");
+  CHECK(exact_text(1e-4F) == "0.0001");
+  CHECK(exact_text(-1e5) == "-100000");
+  CHECK(exact_text(0.0) == "0");
+  CHECK(exact_text(1e-9) == "1e-09");
+  CHECK(exact_text(1e15) == "1e+15");
+}

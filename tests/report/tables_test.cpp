@@ -211,7 +211,7 @@ TEST_CASE("CSV holds exact numbers under the result file's names") {
   CHECK(csv_cell(run, 0, "axes.N") == "65536");
   CHECK(csv_cell(run, 0, "axes.name") == "-4");
   CHECK(csv_cell(run, 1, "axes.name").empty());
-  CHECK(csv_cell(run, 1, "metrics.bandwidth [B/s]") == "2.4e+12");
+  CHECK(csv_cell(run, 1, "metrics.bandwidth [B/s]") == "2400000000000");
   CHECK(csv_cell(run, 2, "reason") == "out of device memory");
 }
 

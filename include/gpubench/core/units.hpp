@@ -12,11 +12,16 @@
 namespace gpubench {
 namespace detail {
 
-/// The shortest text that reads back as `value`. Unlike printf, it ignores the locale.
+/// The fewest digits that read back as `value`, with an exponent only if it is tiny or huge. Unlike
+/// printf, it ignores the locale.
 template <std::floating_point Real>
 std::string exact_text(Real value) {
   std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+  const Real size = std::abs(value);
+  const bool plain =
+      size == 0 || (size >= static_cast<Real>(1e-4) && size < static_cast<Real>(1e15));
+  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format).ptr};
 }
 
 /// `value` with `digits` significant digits, or more where it has more before the point.
