@@ -184,7 +184,8 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
   CHECK(trials["kind_5"].samples > 10);
 
   const std::string journal = shop.read("out/journal.jsonl");
-  CHECK_THAT(shop.tune("out", flags + words{"--resume"}).out, ContainsSubstring("kind_5"));
+  CHECK_THAT(shop.tune("out", flags + words{"--resume"}).out,
+             ContainsSubstring("kind_5") && ContainsSubstring("first wrong_output: kind_3"));
   CHECK(shop.read("out/journal.jsonl") == journal);
   const finished_process other = shop.tune("out", flags + words{"--resume", "-a", "N=[1,2,3]"});
   CHECK(other.status == 2);
@@ -256,11 +257,35 @@ TEST_CASE("each type gets its own answer in the header, from a source that canno
     using gpubench_winners::my_kernel::find;
     static_assert(find("work", 0, {"a \"char\""})->if_ == 1);
     static_assert(!find("work", 90, {"a \"char\""}) && !find("work", 0, {"I64"}));)");
-  const finished_process compiled =
-      run_program("c++", {"-std=c++20", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "use.cpp"},
-                  shop.path());
+  const finished_process compiled = run_program(
+      "c++",
+      {"-std=c++17", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-fsyntax-only", "use.cpp"},
+      shop.path());
   CHECK(compiled.err.empty());
   CHECK(compiled.status == 0);
+}
+
+TEST_CASE("a parameter that never reaches the code is not taken for one that does not help") {
+  const workshop shop("");
+  const auto tune = [&](const std::string& defaults, const std::string& batch) {
+    shop.write("my src/my-kernel.cpp", R"(#include "spin.hpp"
+      // %RANGE% TUNE_TIME time 10:40:10
+      // %RANGE% TUNE_TYPO typo 0:0:1
+      )" + defaults + R"(
+      void work(gb::state& s) { s.measure_host([] { spin(TUNE_TIME); }); }
+      GPUBENCH_HOST(work);)");
+    const finished_process ran =
+        shop.tune("out", {"--jobs", "1", "--batch", batch, "--budget", "3000"});
+    CHECK(ran.status == 2);
+    return ran.err;
+  };
+  for (const char* batch : {"1", "4"}) {
+    CHECK_THAT(tune("#ifdef TUNE_BASE\n#define TUNE_TIME 50\n#endif", batch),
+               ContainsSubstring("redefines TUNE_TIME in variants") &&
+                   ContainsSubstring("nor its headers use TUNE_TYPO") &&
+                   !ContainsSubstring("use TUNE_TIME"));
+  }
+  CHECK_THAT(tune("", "1"), ContainsSubstring("it needs TUNE_TIME; define its default under #if"));
 }
 
 TEST_CASE("bad input to tune is refused before anything is built or replaced") {

@@ -1,5 +1,6 @@
 // The cache holds, for each build, HASH.o and HASH.inputs (the inputs' digest, the seconds that it
 // took, and the inputs, a line each), and for each variant an entry with HASH and its slot.
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 #include <utility>
@@ -29,6 +30,10 @@ build failure_of(const finished_process& tool, bool shared) {
   // That is no variant's fault, and must not be recorded as one.
   if (messages.find("No space left on device") != std::string::npos) {
     throw error(main_complaint(messages));
+  }
+  if (const std::string macro = redefined_parameter(messages); !macro.empty()) {
+    throw usage_error("the source redefines " + macro + " in variants; " +
+                      std::string(where_defaults_go));
   }
   if (messages.empty()) messages = "the compiler " + tool.ending();
   return {.messages = messages, .stopped = tool.stopped, .shared = shared};
@@ -89,7 +94,7 @@ builder::known_file builder::look_at(const std::string& path) {
   const std::string text = absent ? "" : read_file(path);
   const std::size_t hash = absent ? 0 : std::hash<std::string>{}(text);
   if (!added && hash != known.hash) throw error("'" + path + "' changed while it was being tuned");
-  return known = {written, hash, source_.parameter_in(text)};
+  return known = {written, hash, source_.parameters_in(text)};
 }
 
 std::string builder::digest(const std::vector<std::string>& files) {
@@ -100,13 +105,20 @@ std::string builder::digest(const std::vector<std::string>& files) {
 
 std::string builder::parameter_user(const std::vector<std::string>& files) {
   for (const std::string& file : files) {
-    const std::string macro = look_at(file).parameter;
+    const std::vector<std::string> macros = look_at(file).parameters;
     std::error_code absent;
-    if (!macro.empty() && !equivalent(path_, file, absent)) {
-      return fs::path(file).filename().native() + " uses " + macro;
+    if (!macros.empty() && !equivalent(path_, file, absent)) {
+      return fs::path(file).filename().native() + " uses " + macros[0];
     }
   }
   return {};
+}
+
+bool builder::uses(const std::vector<std::string>& files, const std::string& macro) {
+  const auto in = [&](const std::string& file) {
+    return std::ranges::count(look_at(file).parameters, macro) > 0;
+  };
+  return in(path_) || std::ranges::any_of(files, in);
 }
 
 fs::path builder::entry_for(const std::string& unit, bool shared) const {

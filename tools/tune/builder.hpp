@@ -75,12 +75,14 @@ class builder {
   std::string digest(const std::vector<std::string>& files);
   /// "kernel.cuh uses TUNE_ITEMS" for the first of the files, the source aside, that uses one.
   std::string parameter_user(const std::vector<std::string>& files);
+  /// Whether the source or any of the files uses the macro.
+  bool uses(const std::vector<std::string>& files, const std::string& macro);
 
  private:
   struct known_file {
     std::filesystem::file_time_type written{};
     std::size_t hash = 0;
-    std::string parameter{};
+    std::vector<std::string> parameters{};
   };
 
   known_file look_at(const std::string& path);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -36,7 +37,6 @@ constexpr std::string_view header_form =
     R"(// Written by `gpubench tune`, from results.json. Tuning again replaces it.
 #pragma once
 
-#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
@@ -52,8 +52,9 @@ constexpr std::optional<parameters> find(std::string_view benchmark, int archite
                                          std::initializer_list<std::string_view> axes = {{}}) {{
   [[maybe_unused]] const auto is = [&](std::string_view name, int number,
                                        std::initializer_list<std::string_view> values) {{
-    return benchmark == name && architecture == number &&
-           std::equal(axes.begin(), axes.end(), values.begin(), values.end());
+    bool same = benchmark == name && architecture == number && axes.size() == values.size();
+    for (auto i = axes.size(); same && i-- > 0;) same = axes.begin()[i] == values.begin()[i];
+    return same;
   }};
 {}  return std::nullopt;
 }}
@@ -78,7 +79,7 @@ std::string winners_header(const tuning_results& results,
     }
     std::vector<std::string> fields;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      fields.push_back(fmt::format(".{} = {}", identifier_for(parameters[i].label), (*values)[i]));
+      fields.push_back(fmt::format("/*{}=*/{}", identifier_for(parameters[i].label), (*values)[i]));
       wide = wide || !std::in_range<int>((*values)[i]);
     }
     const std::string_view architecture = entry.key.architecture;
@@ -138,8 +139,10 @@ std::string console_summary(const winner& entry, std::size_t columns) {
         (finalist.speedup ? times(*finalist.speedup) + ", worst " + times(*finalist.worst_speedup)
                           : finalist.reason));
   }
-  if (entry.outcome == outcome_kind::untried && !entry.trials.empty()) {
-    add(entry.trials[0].variant + ": " + entry.trials[0].reason);
+  std::set<trial_status> shown{trial_status::ok};
+  for (const trial& tried : entry.trials) {
+    if (!shown.insert(tried.status).second) continue;
+    add(fmt::format("first {}: {}: {}", name_of(tried.status), tried.variant, tried.reason));
   }
   add(conclusion_of(entry));
   return out;

@@ -76,6 +76,7 @@ std::string claim(std::size_t slot) {
       slot);
 }
 
+constexpr std::string_view redefined_tag = "gpubench_redefined ";
 constexpr std::string_view include_support = "#include <gpubench/suite/variants.hpp>\n";
 
 /// The integer template arguments of the mangled names in `text`, such as Li256E.
@@ -140,24 +141,36 @@ void source_file::split(std::string_view text) {
     }
   }
   body_line_ = head_lines + 1;
-  if (const std::string macro = parameter_in(head_); !macro.empty()) {
-    why_not_shared_ = macro + " is used before the last #include";
+  if (const auto macros = parameters_in(head_); !macros.empty()) {
+    why_not_shared_ = macros[0] + " is used before the last #include";
   } else if (defines_main(code)) {
     why_not_shared_ = "the source has its own main";
   }
 }
 
-std::string source_file::parameter_in(std::string_view text) const {
+std::vector<std::string> source_file::parameters_in(std::string_view text) const {
+  std::vector<std::string> macros;
   for (const parameter& range : parameters_) {
-    if (has_word(text, range.macro) && has_word(code_of(text), range.macro)) return range.macro;
+    if (has_word(text, range.macro) && has_word(code_of(text), range.macro))
+      macros.push_back(range.macro);
   }
-  return {};
+  return macros;
 }
 
 std::string source_file::define(const point& values) const {
   std::string lines;
   for (std::size_t i = 0; i < values.size(); ++i) {
     lines += fmt::format("#undef {0}\n#define {0} {1}\n", parameters_[i].macro, values[i]);
+  }
+  return lines;
+}
+
+/// A compiler only warns of a redefinition, after which every variant would be the default.
+std::string source_file::check_defined(const point& values) const {
+  std::string lines;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    lines += fmt::format("#if defined({0}) && ({0}) != {1}\n#error {2}{0}\n#endif\n",
+                         parameters_[i].macro, values[i], redefined_tag);
   }
   return lines;
 }
@@ -174,8 +187,8 @@ std::string source_file::variant_unit(const std::string& defines,
                                       std::span<const point> variants) const {
   std::string unit = "#define TUNE_BASE 0\n" + defines;
   if (variants.size() == 1) {
-    return fmt::format("{}{}#include \"{}\"\n{}{}", unit, define(variants[0]), path_.native(),
-                       include_support, claim(0));
+    return fmt::format("{}{}#include \"{}\"\n{}{}{}", unit, define(variants[0]), path_.native(),
+                       check_defined(variants[0]), include_support, claim(0));
   }
   unit += fmt::format("#line 1 {}\n{}{}", string_literal(path_.native()), head_, include_support);
   for (std::size_t slot = 0; slot < variants.size(); ++slot) {
@@ -190,9 +203,14 @@ std::string source_file::variant_unit(const std::string& defines,
     each_macro("push_macro");
     unit += fmt::format("namespace {} {{\n#line {} {}\n{}\n}}\n{}", scope, body_line_,
                         string_literal(path_.native() + "@" + scope), body_, claim(slot));
+    unit += check_defined(variants[slot]);
     each_macro("pop_macro");
   }
   return unit;
+}
+
+std::string redefined_parameter(std::string_view messages) {
+  return std::string(first_word(messages.substr(past(messages, redefined_tag, 0))));
 }
 
 std::vector<std::size_t> blamed_variants(std::string_view messages,

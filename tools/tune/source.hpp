@@ -12,6 +12,9 @@
 
 namespace gpubench::detail::tools::tuning {
 
+inline constexpr std::string_view where_defaults_go =
+    "define its default under #if !defined(TUNE_BASE) || TUNE_BASE";
+
 /// The text with its comments and the insides of its literals blanked, all else in its place.
 std::string code_of(std::string_view text);
 
@@ -25,8 +28,8 @@ class source_file {
   /// Empty unless the text shows that variants cannot share a file.
   [[nodiscard]] const std::string& why_not_shared() const { return why_not_shared_; }
 
-  /// The first parameter's macro that `text` uses, or nothing.
-  [[nodiscard]] std::string parameter_in(std::string_view text) const;
+  /// The parameters' macros that `text` uses.
+  [[nodiscard]] std::vector<std::string> parameters_in(std::string_view text) const;
 
   /// `defines` are preprocessor lines that come first. One variant alone includes the source as
   /// it is.
@@ -37,6 +40,7 @@ class source_file {
  private:
   void split(std::string_view text);
   [[nodiscard]] std::string define(const point& values) const;
+  [[nodiscard]] std::string check_defined(const point& values) const;
 
   std::filesystem::path path_;
   std::vector<parameter> parameters_;
@@ -46,6 +50,9 @@ class source_file {
   std::size_t body_line_ = 1;
   std::vector<std::string> body_macros_;
 };
+
+/// The parameter whose value the source replaced, if that is why a build failed.
+std::string redefined_parameter(std::string_view messages);
 
 /// The places of the variants that a failed build's messages point at.
 std::vector<std::size_t> blamed_variants(std::string_view messages,

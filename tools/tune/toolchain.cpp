@@ -138,6 +138,9 @@ command toolchain::link(const fs::path& object, const fs::path& program) const {
 }
 
 found_gpu find_gpu(int index) {
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    throw no_gpu_error("no GPU: there is no NVIDIA driver; -d host tunes host benchmarks");
+  }
   cudaDeviceProp properties{};
   if (const cudaError_t status = cudaGetDeviceProperties(&properties, index);
       status != cudaSuccess) {

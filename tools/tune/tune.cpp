@@ -15,6 +15,7 @@
 #include "tune/pipeline.hpp"
 #include "tune/settings.hpp"
 #include "tune/status.hpp"
+#include "tune/words.hpp"
 
 namespace gpubench::detail::tools {
 namespace tuning {
@@ -77,7 +78,7 @@ class session {
                      ", which lacks a parameter that the source has now; tune it again");
     }
     io_.out << fmt::format(
-        "Compiled {} in {:.1f} s of all cores' time. The winners are in {} and {}\n",
+        "Compiled {} in {:.1f} s of all cores' time. The results are in {} and {}\n",
         counted(costs_.compiled, "variant"), costs_.compile_seconds,
         printable(folder_.results_path().native()), printable(folder_.header_path().native()));
     return all_measured_ ? exit_status::success : exit_status::case_failed;
@@ -101,14 +102,29 @@ class session {
     if (!baseline_) {
       status_.clear();
       io_.err << baseline_.messages;
-      throw usage_error("the baseline (TUNE_BASE=1) does not build: " +
-                        main_complaint(baseline_.messages));
+      const std::string complaint = main_complaint(baseline_.messages);
+      const auto lacking = std::ranges::find_if(
+          settings_.declared.parameters,
+          [&](const parameter& range) { return has_word(complaint, range.macro); });
+      throw usage_error(
+          "the baseline (TUNE_BASE=1) does not build: " +
+          (lacking == settings_.declared.parameters.end()
+               ? complaint
+               : "it needs " + lacking->macro + "; " + std::string(where_defaults_go)));
     }
-    const std::string in_flags = builder_.source().parameter_in(join(given_.compiler_flags, " "));
+    const auto in_flags = builder_.source().parameters_in(join(given_.compiler_flags, " "));
     for (const std::string& why :
-         {in_flags.empty() ? "" : "a compiler flag uses " + in_flags,
+         {in_flags.empty() ? "" : "a compiler flag uses " + in_flags[0],
           builder_.parameter_user(baseline_.inputs), builder_.source().why_not_shared()}) {
       if (!why.empty()) sharing_.refuted = why;
+    }
+    // Not an error: a header that only variants include may use it.
+    for (const parameter& range : settings_.declared.parameters) {
+      if (builder_.uses(baseline_.inputs, range.macro) ||
+          std::ranges::count(in_flags, range.macro) > 0)
+        continue;
+      status_.notice("warning: neither the source nor its headers use " + range.macro +
+                     ", so it changes nothing");
     }
   }
 
