@@ -30,7 +30,8 @@ test: build
 lint: configure
 	python3 cmake/lint.py --jobs $(JOBS) $(FILES)
 
-install: configure
+install:
+	cmake --preset default -DGPUBENCH_FETCH_NVCOMP=OFF $(CMAKE_ARGS)
 	cmake --build --preset installed --parallel $(JOBS)
 	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
