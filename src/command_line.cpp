@@ -1,4 +1,5 @@
 // Splits the command line into settings. The only file of gpubench::app that parses CLI11.
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,26 @@
 #include <gpubench/core/version.hpp>
 
 namespace gpubench::detail {
+namespace {
+
+constexpr auto nvbench_flags = std::to_array<foreign_flags>({
+    {"-l", "use --list"},
+    {"--jsonlist-benches", "use --list --json -"},
+    {"--device", "use -d"},
+    {"--markdown", "use --md"},
+    {"--jsonbin", "--json holds the samples"},
+    {"--timeout", "use --budget"},
+    {"--cold-warmup-runs", "use --warmup"},
+    {"--stopping-criterion --min-samples --min-time --skip-time --max-angle --min-r2",
+     "--precision, --max-noise or --samples says when to stop"},
+    {"--no-batch --batch-target-time", "batches run only with --batch"},
+    {"--pm --persistence-mode --lgc --lock-gpu-clocks",
+     "gpubench changes no setting of the GPU; use nvidia-smi"},
+    {"--throttle-threshold --throttle-recovery-delay",
+     "throttling is detected, and --sustain measures under it"},
+});
+
+}  // namespace
 
 std::optional<std::vector<setting>> read_command_line(const std::string& program,
                                                       const std::vector<std::string>& arguments) {
@@ -35,7 +56,7 @@ std::optional<std::vector<setting>> read_command_line(const std::string& program
     }
     option->group(std::string(entry.group));
   }
-  if (!parse_flags(app, arguments)) return std::nullopt;
+  if (!parse_flags(app, arguments, nvbench_flags)) return std::nullopt;
   return settings;
 }
 

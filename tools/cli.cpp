@@ -95,7 +95,7 @@ class command_line {
     app.add_option("--rounds", ab_.most_rounds, "The most runs of each program (default 20)")
         ->type_name("N");
     add_gate_flags(app, ab_.gate);
-    app.footer("Flags after -- go to both programs.");
+    app.footer("Flags after -- go to both programs");
   }
 
   void declare_report() {
@@ -151,13 +151,14 @@ class command_line {
     add("-j,--jobs", tune_.jobs, "N", "Compilers at once (default: all cores but one)");
     add("--batch", tune_.batch, "N", "The most variants compiled in one file (default 8)");
     add("--compiler", tune_.compiler, "PROGRAM", "Instead of nvcc, or of c++ for a .cpp");
-    add("--build-cache", tune_.build_cache, "DIR", "Where objects are kept (default: DIR/cache)");
+    add("--build-cache", tune_.build_cache, "DIR",
+        "Where objects are kept (default: cache, in -o)");
     add("--kill-after", tune_.kill_after_seconds, "SECONDS",
         "Fail a variant whose case takes longer");
     add_each("--param", tune_.program_flags, "KEY=VALUE", "A value for state::param", "--param=");
     add_each("--timer", tune_.program_flags, "CLOCK", "As for a benchmark program", "--timer=");
     add_each("--cache", tune_.program_flags, "MODE", "As for a benchmark program", "--cache=");
-    app.footer("Flags after -- go to the compiler.");
+    app.footer("Flags after -- go to the compiler");
   }
 
   CLI::App app_{"Works with gpubench's benchmark programs and result files.", "gpubench"};

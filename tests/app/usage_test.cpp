@@ -34,6 +34,10 @@ TEST_CASE("bad flags get one message that names the cause") {
   const scratch_folder folder;
   const std::vector<std::pair<strings, std::string>> refusals{
       {{"--sampels", "3"}, "did you mean '--samples'"},
+      {{"--timeout=5"}, "'--timeout'; use --budget"},
+      {{"--min-time", "1"}, "says when to stop"},
+      {{"-l"}, "use --list"},
+      {{"-d", "[]"}, "unknown device"},
       {{"stray"}, "unexpected argument 'stray'"},
       {{"--samples"}, "--samples"},
       {{"--samples", "0"}, "--samples: must be from 1"},
@@ -56,6 +60,21 @@ TEST_CASE("bad flags get one message that names the cause") {
       {{"--json", "."}, "Is a directory"},
       {{"--json", "./out.csv"}, "both write to"}};
   for (const auto& [arguments, cause] : refusals) check_refused(folder, arguments, cause);
+}
+
+TEST_CASE("NVBench's names for a stream and for a list of devices mean the same here") {
+  const scratch_folder folder;
+  const finished_process ended = run_program(
+      program("hazards"),
+      {"-b", "typed", "-d", "[host]", "-q", "--json", "stdout", "--csv", "stderr"}, folder.path());
+  CHECK(ended.status == 0);
+  CHECK(ended.out.starts_with(R"({"format")"));
+  CHECK_THAT(ended.err, ContainsSubstring("benchmark,"));
+  CHECK(std::filesystem::is_empty(folder.path()));
+}
+
+TEST_CASE("a host benchmark that was built without optimisation says so") {
+  CHECK(run_fixture("hazards", {"-b", "typed"}).results.at(0).has_warning("debug-build"));
 }
 
 TEST_CASE("a bad TOML section gets its file, line and cause") {

@@ -127,6 +127,8 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
   check_refused({"compare", good, good, "--fail-on", "slowr"}, "did you mean 'slower'");
   check_refused({"compare", good, good, "--allow", "cahce"}, "did you mean 'cache'");
   check_refused({"compare", good, good, "--md", "-", "--json", "-"}, "two outputs");
+  check_refused({"ab", good, good}, "use gpubench compare");
+  check_refused({"ab", "old", "new", "-b", "sum"}, "Flags after -- go to both programs");
   check_refused({"compare", good}, "NEW");
   check_refused({"ab", "a", "b", "--rounds", "1"}, "--rounds");
   check_refused({"ab", "a", "b", "--", "--json", "x"}, "cannot pass on --json");

@@ -102,6 +102,9 @@ int run_compare(const compare_options& given, const terminal& io) {
 
 int run_ab(const ab_options& given, const terminal& io) {
   const gate judge(given.gate, {given.base_program, given.new_program});
+  if (given.base_program.ends_with(".json") || given.new_program.ends_with(".json")) {
+    throw usage_error("ab runs two programs; for result files, use gpubench compare");
+  }
   for (const auto& flag : given.program_flags) {
     const std::string name = flag.substr(0, flag.find('='));
     if (name == "--json" || name == "--resume" || name == "--list") {

@@ -159,7 +159,10 @@ class settings_builder {
       built_.chosen.benchmarks.push_back({.pattern = value, .origin = entry.origin});
     } else if (entry.key == "devices") {
       if (first_in_layer("devices")) built_.devices = {.given = true, .host = false};
-      for (const std::string& device : split(value, ',')) add_device(device);
+      const bool bracketed = value.starts_with('[') && value.ends_with(']');
+      for (const std::string& device :
+           split(bracketed ? value.substr(1, value.size() - 2) : value, ','))
+        add_device(device);
     } else {
       const std::size_t equals = value.find('=');
       if (equals == 0 || equals == std::string::npos)
@@ -218,7 +221,8 @@ class settings_builder {
       if (text.empty() || (text.starts_with('-') && text != "-")) {
         throw usage_error("expected a file name or -, not '" + text + "'");
       }
-      built_.outputs[key] = text;
+      // NVBench's names for the streams, which nobody means as files.
+      built_.outputs[key] = text == "stdout" ? "-" : text == "stderr" ? "/dev/stderr" : text;
     } else if (key != "config" && key != "section") {
       throw usage_error("there is no setting '" + key + "'");
     }

@@ -49,8 +49,8 @@ class descriptor {
 };
 
 /// Reads to the end, or throws a `usage_error` that calls the file `name`.
-inline std::string read_all(int fd, const std::string& name,
-                            std::size_t max_bytes = max_file_bytes) {
+inline std::string read_to_end(int fd, const std::string& name,
+                               std::size_t max_bytes = max_file_bytes) {
   struct stat status{};
   if (::fstat(fd, &status) != 0) fail_file("read", name);
   // A device such as /dev/zero never ends.
@@ -76,7 +76,7 @@ inline std::string read_file(const std::filesystem::path& path,
                              std::size_t max_bytes = max_file_bytes) {
   const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0) fail_file("read", path.native());
-  return read_all(file.get(), path.native(), max_bytes);
+  return read_to_end(file.get(), path.native(), max_bytes);
 }
 
 /// Writes every byte, or throws a `usage_error` that calls the file `name`.

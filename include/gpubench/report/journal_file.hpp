@@ -42,7 +42,7 @@ class journal_file {
   journal_file(std::string path, std::string advice)
       : path_(std::move(path)), advice_(std::move(advice)) {
     lock();
-    earlier_ = read_all(file_.get(), path_);
+    earlier_ = read_to_end(file_.get(), path_);
   }
   journal_file(const journal_file&) = delete;
   journal_file& operator=(const journal_file&) = delete;
