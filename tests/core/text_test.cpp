@@ -73,6 +73,7 @@ TEST_CASE("a sweep of reals is written in one notation") {
   CHECK(exact_text(9e-4) == "0.0009");
   CHECK(exact_text(1e-4F) == "0.0001");
   CHECK(exact_text(-1e5) == "-100000");
+  CHECK(exact_text(3e10F) == "3e+10");
   CHECK(exact_text(0.0) == "0");
   CHECK(exact_text(1e-9) == "1e-09");
   CHECK(exact_text(1e15) == "1e+15");

@@ -17,11 +17,13 @@ namespace detail {
 template <std::floating_point Real>
 std::string exact_text(Real value) {
   std::array<char, 32> text{};
-  const Real size = std::abs(value);
-  const bool plain =
-      size == 0 || (size >= static_cast<Real>(1e-4) && size < static_cast<Real>(1e15));
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, format).ptr};
+  char* const first = text.data();
+  char* const last = first + text.size();
+  // Above this, fixed notation shows digits that nobody wrote: 3e10F is 30000001024.
+  constexpr auto huge = static_cast<Real>(std::same_as<Real, float> ? 1e7 : 1e15);
+  const bool plain = std::abs(value) >= static_cast<Real>(1e-4) && std::abs(value) < huge;
+  return {first, plain ? std::to_chars(first, last, value, std::chars_format::fixed).ptr
+                       : std::to_chars(first, last, value).ptr};
 }
 
 /// `value` with `digits` significant digits, or more where it has more before the point.
