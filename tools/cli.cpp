@@ -20,10 +20,13 @@ void add_list(CLI::App& app, const char* flag, std::vector<std::string>& into, c
   app.add_option(flag, into, help)->delimiter(',')->allow_extra_args(false)->type_name("LIST");
 }
 
+CLI::Option* add_file(CLI::App& app, const char* flag, std::string& path, const char* help) {
+  const auto stream_as_dash = [](const std::string& name) { return name == "stdout" ? "-" : name; };
+  return app.add_option(flag, path, help)->type_name("FILE")->transform(stream_as_dash);
+}
+
 void add_output(CLI::App& app, std::string& path) {
-  app.add_option("-o,--output", path, "Where to write, or - for standard output")
-      ->type_name("FILE")
-      ->required();
+  add_file(app, "-o,--output", path, "Where to write, or - for standard output")->required();
 }
 
 void add_gate_flags(CLI::App& app, gate_options& gate) {
@@ -35,8 +38,8 @@ void add_gate_flags(CLI::App& app, gate_options& gate) {
            "none");
   add_list(app, "--allow", gate.rules.allow,
            "Compare rows that differ in any of these: cache, clock, device");
-  app.add_option("--md", gate.markdown_path, "Write a pull-request comment")->type_name("FILE");
-  app.add_option("--json", gate.json_path, "Write the changes as JSON")->type_name("FILE");
+  add_file(app, "--md", gate.markdown_path, "Write a pull-request comment");
+  add_file(app, "--json", gate.json_path, "Write the changes as JSON");
 }
 
 /// Each subcommand's flags, and the options that they fill.

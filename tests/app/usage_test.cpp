@@ -64,12 +64,14 @@ TEST_CASE("bad flags get one message that names the cause") {
 
 TEST_CASE("NVBench's names for a stream and for a list of devices mean the same here") {
   const scratch_folder folder;
-  const finished_process ended = run_program(
-      program("hazards"),
-      {"-b", "typed", "-d", "[host]", "-q", "--json", "stdout", "--csv", "stderr"}, folder.path());
+  const finished_process ended = run_program(program("hazards"),
+                                             {"-b", "typed", "-d", "[host]", "-q", "--json",
+                                              "stdout", "--csv", "stderr", "--param", "unread=1"},
+                                             folder.path());
   CHECK(ended.status == 0);
   CHECK(ended.out.starts_with(R"({"format")"));
-  CHECK_THAT(ended.err, ContainsSubstring("benchmark,"));
+  CHECK(ended.err.starts_with("benchmark,"));
+  CHECK_THAT(ended.err, ContainsSubstring("unread"));
   CHECK(std::filesystem::is_empty(folder.path()));
 }
 

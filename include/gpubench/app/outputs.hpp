@@ -77,6 +77,9 @@ class outputs {
                                                    : to_markdown(run);
         if (path == "-") {
           write_all(standard_output_.get(), text, "standard output");
+        } else if (path == "/dev/stderr") {
+          write_all(STDERR_FILENO, text,
+                    "standard error");  // Reopened, it would have its own offset.
         } else {
           replace_file(path, text);
         }
