@@ -189,7 +189,11 @@ std::vector<journal_entry> trial_journal::siblings() const {
   }
   std::vector<journal_entry> entries;
   for (const auto& path : paths) {
-    const auto found = in_context(path, [&] { return parse_journal(read_file(path)); });
+    const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file.get() < 0 && errno == ENOENT) continue;  // Its shard ended before it had begun.
+    if (file.get() < 0) fail_file("read", path.native());
+    const auto found =
+        in_context(path, [&] { return parse_journal(read_to_end(file.get(), path)); });
     if (!found || found->identity != identity_) continue;
     entries.insert(entries.end(), found->entries.begin(), found->entries.end());
   }

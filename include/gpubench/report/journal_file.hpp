@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <gpubench/core/error.hpp>
@@ -86,7 +87,10 @@ class journal_file {
   void lock() {
     file_ = descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
     if (file_.get() < 0) fail_file("write", path_);
-    if (::lockf(file_.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES)) {
+    const bool held = ::lockf(file_.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES);
+    struct stat status{};
+    const bool just_replaced = ::fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
+    if (held || just_replaced) {
       throw usage_error("another run is writing '" + path_ + "'; " + advice_);
     }
   }
