@@ -282,8 +282,7 @@ TEST_CASE("a parameter that never reaches the code is not taken for one that doe
   for (const char* batch : {"1", "4"}) {
     CHECK_THAT(tune("#ifdef TUNE_BASE\n#define TUNE_TIME 50\n#endif", batch),
                ContainsSubstring("redefines TUNE_TIME in variants") &&
-                   ContainsSubstring("nor its headers use TUNE_TYPO") &&
-                   !ContainsSubstring("use TUNE_TIME"));
+                   ContainsSubstring("names TUNE_TYPO") && !ContainsSubstring("names TUNE_TIME"));
   }
   CHECK_THAT(tune("", "1"), ContainsSubstring("it needs TUNE_TIME; define its default under #if"));
 }

@@ -33,7 +33,8 @@ build failure_of(const finished_process& tool, bool shared) {
   }
   if (const std::string macro = redefined_parameter(messages); !macro.empty()) {
     throw usage_error("the source redefines " + macro + " in variants; " +
-                      std::string(where_defaults_go));
+                      std::string(where_defaults_go) +
+                      " and nowhere else, and rule values out with %CONSTRAINT%");
   }
   if (messages.empty()) messages = "the compiler " + tool.ending();
   return {.messages = messages, .stopped = tool.stopped, .shared = shared};

@@ -157,6 +157,17 @@ std::vector<std::string> source_file::parameters_in(std::string_view text) const
   return macros;
 }
 
+std::string source_file::baseline_complaint(std::string_view messages) const {
+  std::string complaint = main_complaint(messages);
+  const bool unknown_name = has_word(complaint, "declared") || has_word(complaint, "undeclared") ||
+                            has_word(complaint, "undefined");
+  for (const parameter& range : parameters_) {
+    if (unknown_name && has_word(complaint, range.macro))
+      return "it needs " + range.macro + "; " + std::string(where_defaults_go);
+  }
+  return complaint;
+}
+
 std::string source_file::define(const point& values) const {
   std::string lines;
   for (std::size_t i = 0; i < values.size(); ++i) {

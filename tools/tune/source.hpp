@@ -31,6 +31,9 @@ class source_file {
   /// The parameters' macros that `text` uses.
   [[nodiscard]] std::vector<std::string> parameters_in(std::string_view text) const;
 
+  /// Why the baseline does not build, from the compiler's messages.
+  [[nodiscard]] std::string baseline_complaint(std::string_view messages) const;
+
   /// `defines` are preprocessor lines that come first. One variant alone includes the source as
   /// it is.
   [[nodiscard]] std::string baseline_unit(const std::string& defines) const;

@@ -15,7 +15,6 @@
 #include "tune/pipeline.hpp"
 #include "tune/settings.hpp"
 #include "tune/status.hpp"
-#include "tune/words.hpp"
 
 namespace gpubench::detail::tools {
 namespace tuning {
@@ -102,15 +101,8 @@ class session {
     if (!baseline_) {
       status_.clear();
       io_.err << baseline_.messages;
-      const std::string complaint = main_complaint(baseline_.messages);
-      const auto lacking = std::ranges::find_if(
-          settings_.declared.parameters,
-          [&](const parameter& range) { return has_word(complaint, range.macro); });
-      throw usage_error(
-          "the baseline (TUNE_BASE=1) does not build: " +
-          (lacking == settings_.declared.parameters.end()
-               ? complaint
-               : "it needs " + lacking->macro + "; " + std::string(where_defaults_go)));
+      throw usage_error("the baseline (TUNE_BASE=1) does not build: " +
+                        builder_.source().baseline_complaint(baseline_.messages));
     }
     const auto in_flags = builder_.source().parameters_in(join(given_.compiler_flags, " "));
     for (const std::string& why :
@@ -118,13 +110,12 @@ class session {
           builder_.parameter_user(baseline_.inputs), builder_.source().why_not_shared()}) {
       if (!why.empty()) sharing_.refuted = why;
     }
-    // Not an error: a header that only variants include may use it.
     for (const parameter& range : settings_.declared.parameters) {
       if (builder_.uses(baseline_.inputs, range.macro) ||
           std::ranges::count(in_flags, range.macro) > 0)
         continue;
-      status_.notice("warning: neither the source nor its headers use " + range.macro +
-                     ", so it changes nothing");
+      status_.notice("warning: nothing that the baseline compiles names " + range.macro +
+                     "; unless a header of the variants does, it is misspelt");
     }
   }
 
