@@ -28,7 +28,7 @@ template <class T, spec_for<T> Spec>
 
 /// Cuts `elements` into segments, and returns 0, the start of each later one, and `elements`.
 /// With `segments`, they are the runs of the keys that the same spec and seed give.
-template <std::integral T, segment_lengths Spec>
+template <std::integral T, detail::segment_lengths Spec>
 [[nodiscard]] buffer<T> generate_offsets(detail::element_count elements, const Spec& spec,
                                          std::uint64_t seed) {
   const auto offsets = detail::bind_offsets<T>(spec, detail::checked_size(elements), seed);

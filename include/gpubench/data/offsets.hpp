@@ -21,10 +21,10 @@ struct heavy_tailed_segments {
   std::int64_t max = 1;
 };
 
+namespace detail {
+
 template <class Spec>
 concept segment_lengths = std::same_as<Spec, segments> || std::same_as<Spec, heavy_tailed_segments>;
-
-namespace detail {
 
 /// Finds any run without a scan over those before it.
 ///
