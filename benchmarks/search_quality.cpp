@@ -4,6 +4,7 @@
 //   search_quality [RESULTS.json...]    also on the grids of exhaustive `gpubench tune` runs
 #include <cstdio>
 #include <exception>
+#include <initializer_list>
 #include <string>
 
 #include <gpubench/report/file.hpp>
@@ -16,13 +17,16 @@ using namespace gpubench::testing;
 namespace {
 
 template <class Make>
-void compare(const std::string& name, const Make& make, std::size_t in_flight, std::size_t seeds) {
+void compare(const std::string& name, const Make& make,
+             std::initializer_list<std::size_t> in_flights, std::size_t seeds) {
   const std::size_t random = median_trials(make, {tuning::strategy::random, 1, 1'000'000}, seeds);
-  const std::size_t guided =
-      median_trials(make, {tuning::strategy::guided, in_flight, 2000}, seeds);
-  std::printf("| %s | %zu | %zu | %zu | %zu | %.2f |\n", name.c_str(), in_flight, seeds, random,
-              guided, static_cast<double>(guided) / static_cast<double>(random));
-  std::fflush(stdout);
+  for (const std::size_t in_flight : in_flights) {
+    const std::size_t guided =
+        median_trials(make, {tuning::strategy::guided, in_flight, 2000}, seeds);
+    std::printf("| %s | %zu | %zu | %zu | %zu | %.2f |\n", name.c_str(), in_flight, seeds, random,
+                guided, static_cast<double>(guided) / static_cast<double>(random));
+    std::fflush(stdout);
+  }
 }
 
 void compare_on_recording(const std::string& path) {
@@ -32,9 +36,7 @@ void compare_on_recording(const std::string& path) {
     const landscape grid = recorded_landscape(searched);
     const std::string name = searched.key.benchmark + " on " + searched.device + ", " +
                              std::to_string(searched.trials.size()) + " variants";
-    for (const std::size_t in_flight : {1U, 8U}) {
-      compare(name, [&](auto) -> const landscape& { return grid; }, in_flight, 101);
-    }
+    compare(name, [&](auto) -> const landscape& { return grid; }, {1, 8}, 101);
   }
 }
 
@@ -48,10 +50,6 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "search_quality: %s\n", problem.what());
     return gpubench::exit_status::bad_usage;
   }
-  for (const std::size_t in_flight : {1U, 8U}) {
-    compare("synthetic, 760 variants", small_landscape, in_flight, 101);
-  }
-  for (const std::size_t in_flight : {8U, 200U}) {
-    compare("synthetic, 2 billion variants", large_landscape, in_flight, 21);
-  }
+  compare("synthetic, 760 variants", small_landscape, {1, 8}, 101);
+  compare("synthetic, 2 billion variants", large_landscape, {8, 200}, 21);
 }

@@ -30,15 +30,15 @@ case_plan plan_for(const run_settings& asked) {
 }
 
 /// Result files are left alone, as --list is often added to a command that names them.
-void list_cases(const run_settings& asked, const run_context& context) {
-  if (const auto json = asked.outputs.find("json");
-      json != asked.outputs.end() && json->second == "-") {
-    print(stdout, to_json({.context = context}));
-    return;
-  }
-  const std::size_t size = context.plan.size();
+bool lists_as_json(const run_settings& asked) {
+  const auto json = asked.outputs.find("json");
+  return json != asked.outputs.end() && json->second == "-";
+}
+
+void list_cases(const run_settings& asked, const case_plan& plan) {
+  const std::size_t size = plan.size();
   for (std::size_t index = asked.part.index; index < size; index += asked.part.count) {
-    const planned_case planned = context.plan.at(index);
+    const planned_case planned = plan.at(index);
     const std::string line = printable(case_label(planned.source->benchmark, planned.axes)) +
                              (planned.source->host ? " (host)\n" : "\n");
     std::fputs(line.c_str(), stdout);
@@ -59,10 +59,14 @@ int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& 
     print(stderr, "--kill-after has no effect without a worker process\n");
   }
   case_plan plan = plan_for(asked);
+  if (asked.list && !lists_as_json(asked)) {
+    list_cases(asked, plan);
+    return exit_status::success;
+  }
   run_context context = gather_context(command_line, asked);
   context.plan = std::move(plan);
   if (!asked.list) return supervisor(std::move(asked), std::move(context), with).run();
-  list_cases(asked, context);
+  print(stdout, to_json({.context = context}));
   return exit_status::success;
 }
 

@@ -151,9 +151,11 @@ void source_file::split(std::string_view text) {
 std::vector<std::string> source_file::parameters_in(std::string_view text) const {
   std::vector<std::string> macros;
   for (const parameter& range : parameters_) {
-    if (has_word(text, range.macro) && has_word(code_of(text), range.macro))
-      macros.push_back(range.macro);
+    if (has_word(text, range.macro)) macros.push_back(range.macro);
   }
+  if (macros.empty()) return macros;  // As for most headers, which are then not worth scanning.
+  const std::string code = code_of(text);
+  std::erase_if(macros, [&](const std::string& macro) { return !has_word(code, macro); });
   return macros;
 }
 
