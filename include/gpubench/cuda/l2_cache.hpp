@@ -23,8 +23,6 @@ class l2_cache {
     check(cudaMemset(words_.data(), 0, words_.size_bytes()), "clearing the eviction buffer");
   }
 
-  [[nodiscard]] std::size_t size_bytes() const { return size_bytes_; }
-
   /// Reads `multiple` times the cache's size, if that is not 0.
   void evict(double multiple, const void* kernel, cudaStream_t stream) {
     if (multiple <= 0) return;

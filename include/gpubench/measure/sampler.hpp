@@ -161,8 +161,7 @@ class sampler {
       for (const taken_sample& sample : taken) series_[sample.body].add(clock, sample.read, batch_);
       position_ += taken.size();
       left -= taken.size();
-      if (position_ % bodies_ == 0) return;
-    } while (left > 0);
+    } while (position_ % bodies_ != 0);
   }
 
   /// Puts the first calls at the head of a clock's samples.
