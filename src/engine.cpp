@@ -7,16 +7,14 @@
 
 #include <gpubench/app/engines.hpp>
 #include <gpubench/cuda/gpu_engine.hpp>
+#include <gpubench/cuda/handle.hpp>
 #include <gpubench/cuda/shared_library.hpp>
 #include <gpubench/measure/host_device.hpp>
 
 namespace gpubench::detail {
 
 opened_gpu open_gpu(int index, bool wrap) {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    throw no_gpu_error("no GPU: there is no NVIDIA driver");
-  }
+  if (!has_driver()) throw no_gpu_error("no GPU: there is no NVIDIA driver");
   try {
     int count = 0;
     check(cudaGetDeviceCount(&count));

@@ -14,10 +14,6 @@
 namespace gpubench::detail::tools {
 namespace {
 
-std::string full_name(const result& row) {
-  return row.name.empty() ? row.benchmark : row.benchmark + "/" + row.name;
-}
-
 /// Numbers the devices from 0, the host last, so that the ordinal of the GPU that a run happened
 /// to get does not keep two files from matching.
 class device_ids {
@@ -142,13 +138,7 @@ std::string nvbench_benchmark(const row_list& rows, const device_ids& id_of) {
 
 std::string to_nvbench(const report& run) {
   const device_ids id_of(run);
-  name_index index;
-  std::vector<row_list> groups;
-  for (const auto& row : run.results) {
-    const std::size_t place = index(full_name(row));
-    if (place == groups.size()) groups.emplace_back();
-    groups[place].push_back(&row);
-  }
+  const std::vector<row_list> groups = group_by(run.results, full_name);
   const json format{{"major", 1}, {"minor", 0}, {"patch", 0}, {"string", "1.0.0"}};
   const json meta{{"argv", run.context.command_line}, {"version", {{"json", format}}}};
   std::string text = with_open_list({{"meta", meta}, {"devices", id_of.list()}}, "benchmarks");

@@ -10,20 +10,13 @@
 #include <string_view>
 #include <vector>
 
+#include <gpubench/core/enums.hpp>
 #include <gpubench/core/report.hpp>
 
 namespace gpubench::detail::tools {
 
 /// The most pressing first.
 enum class outcome { slower, failed, missing, skipped, faster, undecided, added, same, untimed };
-
-inline constexpr std::array<std::string_view, 9> outcome_names{
-    "slower",    "newly failed", "missing", "newly skipped", "faster",
-    "undecided", "new",          "same",    "still untimed"};
-
-constexpr std::string_view outcome_name(outcome kind) {
-  return outcome_names[static_cast<std::size_t>(kind)];
-}
 
 struct change_rules {
   double threshold_percent = 2;            ///< A smaller change does not matter.
@@ -79,3 +72,9 @@ class alternation {
 };
 
 }  // namespace gpubench::detail::tools
+
+template <>
+inline constexpr std::array<std::string_view, 9>
+    gpubench::detail::enum_names<gpubench::detail::tools::outcome>{
+        "slower",    "newly failed", "missing", "newly skipped", "faster",
+        "undecided", "new",          "same",    "still untimed"};

@@ -22,9 +22,9 @@ namespace gpubench::detail::tools {
 /// "1 slower, 11 same"
 inline std::string tally(const change_list& changes) {
   std::vector<std::string> parts;
-  for (std::size_t i = 0; i < outcome_names.size(); ++i) {
+  for (std::size_t i = 0; i < enum_names<outcome>.size(); ++i) {
     const std::size_t count = changes.count(static_cast<outcome>(i));
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, outcome_names[i]));
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, enum_names<outcome>[i]));
   }
   return parts.empty() ? "No rows" : join(parts, ", ");
 }
@@ -71,7 +71,7 @@ inline void add_change_values(table& out, const std::vector<const row_change*>& 
     values.cell("Change", i) = known ? fmt::format("{:+.1f}%", 100 * time->change) : "";
     values.cell("Interval", i) =
         bounded ? fmt::format("[{:+.1f}%, {:+.1f}%]", 100 * time->low, 100 * time->high) : "";
-    values.cell("Verdict", i, alignment::left) = outcome_name(kind);
+    values.cell("Verdict", i, alignment::left) = name_of(kind);
     values.cell("Clock", i, alignment::left) =
         !time ? "" : (time->timer ? name_of(*time->timer) : "mixed");
     values.cell("Notes", i, alignment::left) = marks;
@@ -82,13 +82,8 @@ inline void add_change_values(table& out, const std::vector<const row_change*>& 
 }
 
 inline std::string changes_console(const change_list& changes, std::size_t columns) {
-  name_index index;
-  std::vector<std::vector<const row_change*>> groups;
-  for (const auto& change : changes.rows) {
-    const std::size_t place = index(change.row().benchmark + '\0' + device_caption(change.row()));
-    if (place == groups.size()) groups.emplace_back();
-    groups[place].push_back(&change);
-  }
+  const auto groups =
+      group_by(changes.rows, [](const row_change& change) { return table_key(change.row()); });
   std::vector<table> tables;
   for (const auto& group : groups) {
     table& out = tables.emplace_back(table{.caption = device_caption(group.front()->row())});
@@ -175,7 +170,7 @@ inline std::string changes_json(const change_list& changes, bool tripped) {
                        {"axes", encode(row.axes)},
                        {"device", change.row().device},
                        {"device_index", encode(change.row().device_index)},
-                       {"verdict", std::string(outcome_name(change.kind))},
+                       {"verdict", std::string(name_of(change.kind))},
                        {"reason", change.row().reason},
                        {"timer", time ? encode(time->timer) : json()},
                        {"base_seconds", figure(&time_change::base_seconds)},

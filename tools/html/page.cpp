@@ -116,7 +116,7 @@ json packed_changes(const report& base, const report& next) {
     json rows = packed_list(by_urgency(changes), [&](const row_change* change) {
       json out =
           tuple_of(place(change->before, base, 0), place(change->after, next, base.results.size()),
-                   std::string(outcome_name(change->kind)));
+                   std::string(name_of(change->kind)));
       if (const auto& time = change->time) {
         out.push_back(tuple_of(time->change, time->low, time->high, nanoseconds(time->base_seconds),
                                nanoseconds(time->new_seconds)));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
+#include <gpubench/stats/paired.hpp>
 
 #include "compare/intervals.hpp"
 #include "tune/judge.hpp"
@@ -11,13 +12,10 @@
 namespace gpubench::detail::tools::tuning {
 namespace {
 
-constexpr double shortest_seconds = 1e-12;  // A coarse clock can read zero.
 constexpr double whole_risk = 0.04;
 constexpr std::size_t looks = 5;  // After rounds 3, 5, 7, 9 and 11.
 
-double log_ratio(double a, double b) {
-  return std::log(std::max(a, shortest_seconds) / std::max(b, shortest_seconds));
-}
+double log_ratio(double a, double b) { return std::log(speedup_of(a, b)); }
 
 /// Of a log speed-up.
 struct gain {

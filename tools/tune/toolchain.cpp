@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <gpubench/app/engines.hpp>
+#include <gpubench/cuda/handle.hpp>
 #include <gpubench/suite/axis_choice.hpp>
 
 #include "process.hpp"
@@ -138,7 +139,7 @@ command toolchain::link(const fs::path& object, const fs::path& program) const {
 }
 
 found_gpu find_gpu(int index) {
-  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+  if (!has_driver()) {
     throw no_gpu_error("no GPU: there is no NVIDIA driver; -d host tunes host benchmarks");
   }
   cudaDeviceProp properties{};

@@ -62,9 +62,7 @@ class case_server {
                        .code = source.code,
                        .profile = asked_.profile};
     run_case(source, planned.axes, *device_.measurer, device_.info.peak_bytes_per_second, record);
-    json rows = json::array();
-    for (const result& row : record.rows) rows.push_back(encode(row));
-    return {{"rows", std::move(rows)},
+    return {{"rows", encode(record.rows)},
             {"params_read", record.params_read},
             {"usable", device_.measurer->usable()}};
   }

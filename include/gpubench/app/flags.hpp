@@ -60,8 +60,8 @@ inline bool parse_flags(CLI::App& app, std::vector<std::string> arguments,
     app.exit(request);  // Only prints.
     return false;
   } catch (const CLI::ParseError& problem) {
-    refuse_leftovers(app,
-                     foreign);  // A misspelling is the cause of whatever else seems to be missing.
+    // A misspelling is the cause of whatever else seems to be missing.
+    refuse_leftovers(app, foreign);
     throw usage_error(problem.what());
   }
   return true;

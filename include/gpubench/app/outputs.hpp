@@ -78,8 +78,8 @@ class outputs {
         if (path == "-") {
           write_all(standard_output_.get(), text, "standard output");
         } else if (path == "/dev/stderr") {
-          write_all(STDERR_FILENO, text,
-                    "standard error");  // Reopened, it would have its own offset.
+          // Reopened, it would have its own offset.
+          write_all(STDERR_FILENO, text, "standard error");
         } else {
           replace_file(path, text);
         }

@@ -102,10 +102,13 @@ inline std::string case_label(std::string benchmark, const std::vector<coordinat
   return benchmark;
 }
 
-/// "sort/radix T=I32 Elements=2^20"
-inline std::string row_label(const result& row) {
-  return case_label(row.name.empty() ? row.benchmark : row.benchmark + "/" + row.name, row.axes);
+/// "sort/radix"
+inline std::string full_name(const result& row) {
+  return row.name.empty() ? row.benchmark : row.benchmark + "/" + row.name;
 }
+
+/// "sort/radix T=I32 Elements=2^20"
+inline std::string row_label(const result& row) { return case_label(full_name(row), row.axes); }
 
 }  // namespace detail
 }  // namespace gpubench

@@ -38,6 +38,12 @@ using owned_pinned_memory = owned<void*, cudaFreeHost>;
 
 inline void synchronize() { check(cudaDeviceSynchronize()); }
 
+/// Without one, other calls say only that its version is too old.
+inline bool has_driver() {
+  int version = 0;
+  return cudaDriverGetVersion(&version) == cudaSuccess && version != 0;
+}
+
 inline int current_device() {
   int index = 0;
   check(cudaGetDevice(&index));

@@ -64,8 +64,7 @@ inline diagnosis stopped_by_budget(const measurement& m) {
   if (m.stopped_by != "budget") return std::nullopt;
   std::string message = "stopped by the budget after " + std::to_string(m.time.count) + " samples";
   if (m.time.count >= min_interval_samples && m.time.median > 0) {
-    const double width = std::max(m.time.median - m.time.low, m.time.high - m.time.median);
-    message += ", at ±" + percent_text(width / m.time.median);
+    message += ", at ±" + percent_text(median_margin(m.time) / m.time.median);
   }
   return warning{"budget", message + "; raise --budget for more"};
 }

@@ -33,7 +33,7 @@ struct precise {
     // Telling a difference of `percent` from none takes a narrower interval than `percent`.
     if (so_far.ratios && std::abs(times.median - 1) < 4 * share) share /= 3;
     const double allowed = std::max(share * times.median, so_far.tick_seconds);
-    const double width = std::max(times.median - times.low, times.high - times.median);
+    const double width = detail::median_margin(times);
     if (width <= allowed) return 0;
 
     // The width falls with the root of the count, but a few samples estimate it badly.

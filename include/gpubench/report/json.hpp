@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
+#include <gpubench/core/numbers.hpp>
 #include <gpubench/core/report.hpp>
 #include <gpubench/report/codec.hpp>
 #include <gpubench/report/file.hpp>
@@ -114,11 +115,7 @@ inline report from_json(std::string_view text) { return detail::report_reader().
 /// As `from_json`, with the file's name in any error.
 inline report read_report(const std::filesystem::path& path) {
   const std::string text = detail::read_file(path);
-  try {
-    return from_json(text);
-  } catch (const usage_error& fault) {
-    throw usage_error(path.native() + ": " + fault.what());
-  }
+  return detail::in_context(path.native(), [&] { return from_json(text); });
 }
 
 }  // namespace gpubench

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -49,6 +50,19 @@ class name_index {
   std::unordered_map<std::string, std::size_t> places_;
   std::vector<std::string> names_;
 };
+
+/// Pointers to the items, with the groups in the order of their first items.
+template <class Items, class Item = typename Items::value_type, std::invocable<const Item&> KeyOf>
+std::vector<std::vector<const Item*>> group_by(const Items& items, const KeyOf& key_of) {
+  name_index index;
+  std::vector<std::vector<const Item*>> groups;
+  for (const Item& item : items) {
+    const std::size_t place = index(key_of(item));
+    if (place == groups.size()) groups.emplace_back();
+    groups[place].push_back(&item);
+  }
+  return groups;
+}
 
 /// Columns of `rows` cells, made as they are first asked for.
 class column_set {

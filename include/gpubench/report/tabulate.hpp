@@ -53,8 +53,7 @@ inline std::string metric_text(const metric& entry) {
 inline std::string interval_text(const summary& time) {
   if (time.count < min_interval_samples) return "n=" + std::to_string(time.count);
   if (!(time.median > 0)) return {};
-  const double percent =
-      100 * std::max(time.high - time.median, time.median - time.low) / time.median;
+  const double percent = 100 * median_margin(time) / time.median;
   return fmt::format("±{:.{}f}%", percent, percent < 9.995 ? 2 : 0);
 }
 
@@ -258,14 +257,13 @@ inline table kernel_table(row_list rows) {
   return out;
 }
 
+/// Rows with the same key share a table.
+inline std::string table_key(const result& row) {
+  return row.benchmark + '\0' + device_caption(row);
+}
+
 inline std::vector<table> tabulate(std::span<const result> results) {
-  name_index index;
-  std::vector<row_list> groups;
-  for (const auto& row : results) {
-    const std::size_t place = index(row.benchmark + '\0' + device_caption(row));
-    if (place == groups.size()) groups.emplace_back();
-    groups[place].push_back(&row);
-  }
+  std::vector<row_list> groups = group_by(results, table_key);
   std::vector<table> tables;
   for (auto& rows : groups) {
     const auto standing = rank_contenders(rows);

@@ -15,14 +15,18 @@ namespace detail {
 /// Code and data placement alone move a kernel by about this much, so less is no difference.
 inline constexpr double least_difference = 0.0025;
 
+inline double speedup_of(double baseline_seconds, double contender_seconds) {
+  constexpr double shortest_seconds = 1e-12;  // A coarse clock can read zero.
+  return std::max(baseline_seconds, shortest_seconds) /
+         std::max(contender_seconds, shortest_seconds);
+}
+
 /// Whatever drifts, such as clocks and temperature, hits both sides of a pair and cancels.
 inline std::vector<double> paired_speedups(std::span<const double> baseline,
                                            std::span<const double> contender) {
-  constexpr double shortest_seconds = 1e-12;  // A coarse clock can read zero.
   std::vector<double> speedups(std::min(baseline.size(), contender.size()));
   for (std::size_t i = 0; i < speedups.size(); ++i) {
-    speedups[i] =
-        std::max(baseline[i], shortest_seconds) / std::max(contender[i], shortest_seconds);
+    speedups[i] = speedup_of(baseline[i], contender[i]);
   }
   return speedups;
 }

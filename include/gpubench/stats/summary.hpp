@@ -13,6 +13,11 @@
 namespace gpubench {
 namespace detail {
 
+/// From the median to the farther end of its interval.
+inline double median_margin(const summary& time) {
+  return std::max(time.median - time.low, time.high - time.median);
+}
+
 /// Interpolates between the order statistics of a sorted, non-empty sample.
 inline double sorted_quantile(std::span<const double> sorted, double share) {
   const double place = share * static_cast<double>(sorted.size() - 1);
