@@ -50,6 +50,8 @@ set(app_links gpubench::app)
 set(app_runs gpubench_cli)
 set(tools_links gpubench_tools)
 set(tools_runs test_fixtures gpubench_cli)
+set(tune_links gpubench_tools)
+set(tune_runs gpubench_cli)
 set(examples_links gpubench::app)
 set(examples_runs gpubench_examples)
 

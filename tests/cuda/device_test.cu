@@ -13,6 +13,7 @@
 #include "support/device_contract.hpp"
 #include "support/gpu.hpp"
 #include "support/round_text.hpp"
+#include "support/side_stream.hpp"
 
 #if __has_include(<nvml.h>)
 #include <nvml.h>
@@ -32,7 +33,7 @@ using Catch::Approx;
 using Catch::Matchers::ContainsSubstring;
 
 struct contract_bodies {
-  gb::detail::owned_stream side;
+  side_stream side;
   std::vector<gb::contender> all{{"one", [](cudaStream_t stream) { spin(20, stream); }},
                                  {"two",
                                   [](cudaStream_t stream) {
@@ -44,7 +45,7 @@ struct contract_bodies {
                                     spin(20, stream);
                                     return cudaStreamSynchronize(stream);
                                   }},
-                                 {"escapes", [this](cudaStream_t) { spin(100, side.get()); }},
+                                 {"escapes", [this](cudaStream_t) { spin(100, side); }},
                                  {"hidden", [](cudaStream_t stream) {
                                     spin(10, stream);
                                     return cudaLaunchHostFunc(
@@ -52,7 +53,6 @@ struct contract_bodies {
                                         nullptr);
                                   }}};
 
-  contract_bodies() { gb::check(cudaStreamCreateWithFlags(side.place(), cudaStreamNonBlocking)); }
   [[nodiscard]] gb::detail::job job() const {
     return {.bodies = all, .code = gb::detail::compiled_code()};
   }

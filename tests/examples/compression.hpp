@@ -38,15 +38,10 @@ inline void check_broken_codecs(const std::string& benchmark) {
       {"long", "outside 1 to"},
       {"greedy", "needed"}};
   for (const auto& [fault, reason] : reasons) {
-    const scratch_folder folder;
-    const auto ran = run_program(
-        program("broken_codecs"),
-        {"-b", benchmark, "-a", "Fault=" + fault, "--samples", "3", "--json", folder / "out.json"});
-    INFO(fault << "\n" << ran.out << ran.err);
+    INFO(fault);
     const bool sound = fault == "none";
-    CHECK(ran.status == (sound || fault == "greedy" ? 0 : 1));
-    CHECK(prints_a_time(ran.out) == sound);
-    const auto rows = gpubench::read_report(folder / "out.json").results;
+    const auto rows =
+        rows_with_fault("broken_codecs", benchmark, fault, sound || fault == "greedy" ? 0 : 1);
     REQUIRE(rows.size() == (sound ? 2 : 1));
     CHECK(rows[0].samples.empty() == !sound);
     CHECK_THAT(rows[0].reason, ContainsSubstring(reason));

@@ -1,12 +1,12 @@
 // What the tests of the histogram and multimap examples share.
 #pragma once
 
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "examples/running.hpp"
+#include "support/lines.hpp"
 
 /// Runs an example briefly, and checks that it ends with `status`.
 inline std::vector<gpubench::result> rows_of(const std::string& name,
@@ -16,18 +16,7 @@ inline std::vector<gpubench::result> rows_of(const std::string& name,
 
 inline void check_verified(const std::vector<gpubench::result>& rows, std::size_t count) {
   CHECK(rows.size() == count);
-  for (const auto& row : rows) {
-    INFO(row.reason);
-    CHECK(row.status == result_status::ok);
-    CHECK(row.verified);
-  }
-}
-
-inline std::vector<std::string> lines_of(const std::string& text) {
-  std::vector<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
+  check_all_verified(rows);
 }
 
 /// Each planted fault must fail its case and get no time, and the subject without one must pass.

@@ -19,3 +19,24 @@ inline bool prints_a_time(const std::string& out) {
   const std::string table = out.substr(0, out.rfind(" measured,"));
   return table.find(" µs") != std::string::npos || table.find(" ms") != std::string::npos;
 }
+
+inline void check_all_verified(const std::vector<gpubench::result>& rows) {
+  for (const auto& row : rows) {
+    INFO(row.reason);
+    CHECK(row.status == result_status::ok);
+    CHECK(row.verified);
+  }
+}
+
+/// The rows of a fixture's benchmark with one planted fault. Only without one may it print a time.
+inline std::vector<gpubench::result> rows_with_fault(const std::string& fixture,
+                                                     const std::string& benchmark,
+                                                     const std::string& fault, int status) {
+  const scratch_folder folder;
+  const auto ran = run_program(program(fixture), {"-b", benchmark, "-a", "Fault=" + fault,
+                                                  "--samples", "3", "--json", folder / "out.json"});
+  INFO(ran.out << ran.err);
+  CHECK(ran.status == status);
+  CHECK(prints_a_time(ran.out) == (fault == "none"));
+  return gpubench::read_report(folder / "out.json").results;
+}

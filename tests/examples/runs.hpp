@@ -15,25 +15,16 @@
 inline std::vector<gpubench::result> verified_rows(const std::string& name,
                                                    std::vector<std::string> flags) {
   auto rows = run_example(name, std::move(flags), 3).results;
-  for (const auto& row : rows) {
-    CHECK(row.status == gpubench::result_status::ok);
-    CHECK(row.verified);
-  }
+  check_all_verified(rows);
   return rows;
 }
 
 /// Each planted fault must fail its case and get no time, and the subject without one must pass.
 inline void check_faults_are_caught(const std::string& benchmark) {
   for (const std::string fault : {"none", "key", "total", "count", "unwritten"}) {
-    const scratch_folder folder;
-    const auto ran = run_program(
-        program("broken_runs"),
-        {"-b", benchmark, "-a", "Fault=" + fault, "--samples", "3", "--json", folder / "out.json"});
-    INFO(fault << "\n" << ran.out << ran.err);
+    INFO(fault);
     const bool sound = fault == "none";
-    CHECK(ran.status == (sound ? 0 : 1));
-    CHECK(prints_a_time(ran.out) == sound);
-    const auto rows = gpubench::read_report(folder / "out.json").results;
+    const auto rows = rows_with_fault("broken_runs", benchmark, fault, sound ? 0 : 1);
     REQUIRE_FALSE(rows.empty());
     CHECK(rows.back().samples.empty() == !sound);
     if (!sound) CHECK_THAT(rows.back().reason, Catch::Matchers::ContainsSubstring("verif"));

@@ -10,19 +10,13 @@
 #include <gpubench/report/progress.hpp>
 
 #include "report/sample_report.hpp"
+#include "support/lines.hpp"
 
 using namespace gpubench;
 using namespace gpubench::testing;
 using Catch::Matchers::ContainsSubstring;
 
 namespace {
-
-std::vector<std::string> lines_of(const std::string& text) {
-  std::istringstream in(text);
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(in, line);) lines.push_back(line);
-  return lines;
-}
 
 std::size_t widest_line(const std::string& text) {
   std::size_t widest = 0;

@@ -126,6 +126,7 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
   check_refused({"compare", good, good, "--threshold", "nan"}, "--threshold");
   check_refused({"compare", good, good, "--fail-on", "slowr"}, "did you mean 'slower'");
   check_refused({"compare", good, good, "--allow", "cahce"}, "did you mean 'cache'");
+  check_refused({"compare", good, good, "--md", "-", "--json", "-"}, "two outputs");
   check_refused({"compare", good, good, "--md", "-", "--json", "stdout"}, "two outputs");
   check_refused({"ab", good, good}, "use gpubench compare");
   check_refused({"ab", "old", "new", "-b", "sum"}, "Flags after -- go to both programs");

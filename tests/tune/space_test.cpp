@@ -6,8 +6,9 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <gpubench/report/file.hpp>
+
 #include "support/paths.hpp"
-#include "support/process.hpp"
 #include "tune/builder.hpp"
 #include "tune/source.hpp"
 #include "tune/space.hpp"
@@ -31,9 +32,9 @@ source_file source_of(const std::string& text) {
 }  // namespace
 
 TEST_CASE("the example declares two billion variants, whose tiles must fit for their types") {
-  std::ostringstream text;
-  text << std::ifstream(source_dir() / "examples/reduce_by_key/reduce_by_key.cu").rdbuf();
-  const declaration declared = read_declaration(text.str(), "example");
+  const std::string text =
+      gpubench::detail::read_file(source_dir() / "examples/reduce_by_key/reduce_by_key.cu");
+  const declaration declared = read_declaration(text, "example");
   const space narrow(declared, {{"KeyT", 4}, {"ValueT", 4}});
   CHECK(narrow.size() == 2'065'165'632);
   const point last = narrow.at(narrow.size() - 1);
@@ -42,7 +43,7 @@ TEST_CASE("the example declares two billion variants, whose tiles must fit for t
   CHECK_FALSE(narrow.allows({15, 512, 0, 0, 0, 0, 0}));
   CHECK(narrow.allows({15, 384, 0, 0, 0, 0, 0}));
   CHECK_FALSE(space(declared, {{"KeyT", 4}, {"ValueT", 8}}).allows({15, 384, 0, 0, 0, 0, 0}));
-  CHECK(source_file("/k.cu", text.str(), declared.parameters).why_not_shared().empty());
+  CHECK(source_file("/k.cu", text, declared.parameters).why_not_shared().empty());
 }
 
 TEST_CASE("ranges are read as people save them") {

@@ -11,6 +11,7 @@
 #include <gpubench/gpubench.cuh>
 
 #include "../../../benchmarks/kernels.cuh"
+#include "support/side_stream.hpp"
 
 #ifdef GPUBENCH_TEST_WITH_CUPTI
 #include <cupti_activity.h>
@@ -104,12 +105,8 @@ void other_profiler(gb::state& s) {
   cuptiActivityFlushAll(0);
   row.metric("their_records", records.load());
 
-  const gb::detail::owned_stream side = [] {
-    gb::detail::owned_stream made;
-    gb::check(cudaStreamCreateWithFlags(made.place(), cudaStreamNonBlocking));
-    return made;
-  }();
-  s.measure("unjoined", [&](cudaStream_t) { spin(100, side.get()); });
+  const side_stream side;
+  s.measure("unjoined", [&](cudaStream_t) { spin(100, side); });
   s.measure("nothing", [](cudaStream_t) {});
 }
 GPUBENCH(other_profiler).options({.budget_seconds = 0.1});

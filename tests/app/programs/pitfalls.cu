@@ -11,6 +11,7 @@
 #include <gpubench/gpubench.cuh>
 
 #include "../../../benchmarks/kernels.cuh"
+#include "support/side_stream.hpp"
 
 namespace gb = gpubench;
 using namespace std::chrono_literals;
@@ -21,15 +22,6 @@ __global__ void empty_kernel() {}
 __global__ void late_kernel() {}
 __global__ void write_kernel(int* out, int value) { out[threadIdx.x] = value; }
 __global__ void add_kernel(int* out) { out[threadIdx.x] += 1; }
-
-class side_stream {
- public:
-  side_stream() { gb::check(cudaStreamCreateWithFlags(stream_.place(), cudaStreamNonBlocking)); }
-  operator cudaStream_t() const { return stream_.get(); }
-
- private:
-  gb::detail::owned_stream stream_;
-};
 
 bool all_equal(const gb::buffer<int>& data, int value) {
   return std::ranges::all_of(data.to_host(), [&](int x) { return x == value; });

@@ -1,2 +1,0 @@
-target_link_libraries(test_tune PRIVATE gpubench_tools)
-add_dependencies(test_tune gpubench_cli)
