@@ -270,8 +270,8 @@ TEST_CASE_METHOD(logged_sweep, "each rank of mpirun takes its shard") {
 }
 
 TEST_CASE("a format-1 journal opens whole") {
-  const auto journal =
-      gb::detail::parse_journal(gb::detail::read_file(source_dir() / "tests/app/format-1.journal"));
+  const auto journal = gb::detail::parse_journal(
+      gb::detail::read_file(source_dir() / "tests/released/fixtures/format-1.journal"));
   REQUIRE(journal.has_value());
   CHECK(journal->context.plan.size() == 12);
   REQUIRE(journal->results.size() == 4);

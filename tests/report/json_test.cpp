@@ -55,7 +55,7 @@ TEST_CASE("every field of a report survives JSON") {
 }
 
 TEST_CASE("a format-1 file from a real run on an H100 opens whole") {
-  const auto path = source_dir() / "tests/report/fixtures/format-1.json";
+  const auto path = source_dir() / "tests/released/fixtures/format-1.json";
   const report run = read_report(path);
   REQUIRE(run.results.size() == 8);
   CHECK(run.context.devices.at(0).name == "NVIDIA H100 80GB HBM3");

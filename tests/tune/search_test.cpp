@@ -210,7 +210,8 @@ TEST_CASE("a search takes the confirmation's time only until it has something to
 }
 
 TEST_CASE("a search's journal forgives a damaged line only at its end") {
-  const std::string whole = gpubench::detail::read_file(source_dir() / "tests/tune/format-1.jsonl");
+  const std::string whole =
+      gpubench::detail::read_file(source_dir() / "tests/released/fixtures/format-1.jsonl");
   const std::string zeros = std::string(20, '\0') + '\n';
   CHECK(parse_journal(whole + zeros).value().whole_bytes == whole.size());
   CHECK_THROWS_AS(parse_journal(whole + zeros + zeros), gpubench::usage_error);
@@ -218,7 +219,8 @@ TEST_CASE("a search's journal forgives a damaged line only at its end") {
 
 TEST_CASE("a format-1 journal of a search opens whole") {
   const journal_contents journal =
-      parse_journal(gpubench::detail::read_file(source_dir() / "tests/tune/format-1.jsonl"))
+      parse_journal(
+          gpubench::detail::read_file(source_dir() / "tests/released/fixtures/format-1.jsonl"))
           .value();
   REQUIRE(journal.entries.size() == 46);
   CHECK(journal.entries[0].tried.value().variant ==
