@@ -54,6 +54,7 @@ set(tune_links gpubench_tools)
 set(tune_runs gpubench_cli)
 set(examples_links gpubench::app)
 set(examples_runs gpubench_examples)
+set(released_runs gpubench_cli)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
      */*_test.cpp */*_test.cu */programs/*.cpp */programs/*.cu */extra.cmake)
