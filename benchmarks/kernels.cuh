@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <gpubench/cuda/kernels.cuh>
+#include <gpubench/cuda/detail/kernels.cuh>
 
 /// It ends after `nanoseconds` whatever happens.
 static __global__ void spin_kernel(std::uint64_t nanoseconds) {

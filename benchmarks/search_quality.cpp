@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <string>
 
-#include <gpubench/report/file.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "tune/landscapes.hpp"
 #include "tune/store.hpp"

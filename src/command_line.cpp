@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include <gpubench/app/flag_table.hpp>
-#include <gpubench/app/flags.hpp>
+#include <gpubench/app/detail/flag_table.hpp>
+#include <gpubench/app/detail/parse_flags.hpp>
 #include <gpubench/core/version.hpp>
 
 namespace gpubench::detail {

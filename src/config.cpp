@@ -11,7 +11,7 @@
 
 #include <gpubench/app/config.hpp>
 #include <gpubench/core/units.hpp>
-#include <gpubench/report/file.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 namespace gpubench::detail {
 namespace {

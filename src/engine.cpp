@@ -5,11 +5,11 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
-#include <gpubench/app/engines.hpp>
-#include <gpubench/cuda/gpu_engine.hpp>
-#include <gpubench/cuda/handle.hpp>
-#include <gpubench/cuda/shared_library.hpp>
-#include <gpubench/measure/host_device.hpp>
+#include <gpubench/app/detail/open_device.hpp>
+#include <gpubench/cuda/detail/gpu_engine.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
+#include <gpubench/cuda/detail/shared_library.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
 
 namespace gpubench::detail {
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <gpubench/app/context.hpp>
+#include <gpubench/app/detail/context.hpp>
 #include <gpubench/app/run.hpp>
-#include <gpubench/app/settings.hpp>
-#include <gpubench/app/supervisor.hpp>
+#include <gpubench/app/detail/request.hpp>
+#include <gpubench/app/detail/supervisor.hpp>
 
 namespace gpubench {
 namespace detail {

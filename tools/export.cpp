@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include <gpubench/report/codec.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/csv.hpp>
 #include <gpubench/report/markdown.hpp>
 

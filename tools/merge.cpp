@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/report/one_sweep.hpp>
-#include <gpubench/report/text.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/one_sweep.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 #include "commands.hpp"
 

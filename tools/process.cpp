@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/file.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "process.hpp"
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include <gpubench/cuda/event_timer.hpp>
-#include <gpubench/measure/host_device.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/stats/summary.hpp>
 
 #include "workloads.hpp"

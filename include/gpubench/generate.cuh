@@ -6,10 +6,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <gpubench/core/element_count.hpp>
+#include <gpubench/core/detail/element_count.hpp>
 #include <gpubench/core/hooks.hpp>
 #include <gpubench/cuda/buffer.hpp>
-#include <gpubench/data/fill.cuh>
+#include <gpubench/data/detail/fill.cuh>
 #include <gpubench/generate.hpp>
 
 namespace gpubench {

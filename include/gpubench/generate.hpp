@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <gpubench/core/element_count.hpp>
+#include <gpubench/core/detail/element_count.hpp>
 #include <gpubench/data/generator.hpp>
 #include <gpubench/data/offsets.hpp>
 

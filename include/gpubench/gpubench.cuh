@@ -2,7 +2,7 @@
 #pragma once
 
 #include <gpubench/cuda/check.hpp>
-#include <gpubench/cuda/kernels.cuh>
+#include <gpubench/cuda/detail/kernels.cuh>
 #include <gpubench/gpubench.hpp>
 
 /// `GPUBENCH(function, axes...)` registers a benchmark that runs on a GPU.

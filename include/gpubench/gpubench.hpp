@@ -4,7 +4,7 @@
 #include <gpubench/core/version.hpp>
 #include <gpubench/measure/policies.hpp>
 #include <gpubench/suite/axes.hpp>
-#include <gpubench/suite/registration.hpp>
+#include <gpubench/suite/detail/registration.hpp>
 #include <gpubench/suite/state.hpp>
 
 /// `GPUBENCH_HOST(function, axes...)` registers a benchmark that needs no GPU.

@@ -17,9 +17,9 @@
 #include <sys/stat.h>
 
 #include <gpubench/core/error.hpp>
-#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/generate.hpp>
-#include <gpubench/suite/host_memory.hpp>
+#include <gpubench/suite/detail/host_memory.hpp>
 #include <gpubench/suite/state.hpp>
 
 namespace gpubench {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <gpubench/cuda/event_timer.hpp>
-#include <gpubench/cuda/gpu_engine.hpp>
-#include <gpubench/cuda/kernels.cuh>
+#include <gpubench/cuda/detail/gpu_engine.hpp>
+#include <gpubench/cuda/detail/kernels.cuh>
 #include <gpubench/cuda/nvtx.hpp>
 #include <gpubench/measure.hpp>
 

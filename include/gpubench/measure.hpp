@@ -8,7 +8,7 @@
 #include <gpubench/core/measurement.hpp>
 #include <gpubench/core/options.hpp>
 #include <gpubench/core/throughput.hpp>
-#include <gpubench/measure/host_device.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/measure/policies.hpp>
 
 namespace gpubench {

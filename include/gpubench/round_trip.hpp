@@ -14,7 +14,7 @@
 #include <gpubench/codec.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/hooks.hpp>
-#include <gpubench/suite/host_memory.hpp>
+#include <gpubench/suite/detail/host_memory.hpp>
 #include <gpubench/suite/row.hpp>
 #include <gpubench/suite/state.hpp>
 

@@ -13,7 +13,7 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <gpubench/app/journal.hpp>
+#include <gpubench/app/detail/journal.hpp>
 
 #include "app/outcome.hpp"
 

@@ -3,11 +3,11 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/core/spelling.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/throughput.hpp>
 #include <gpubench/core/units.hpp>
-#include <gpubench/cuda/kernel_name.hpp>
+#include <gpubench/cuda/detail/kernel_name.hpp>
 
 namespace gb = gpubench;
 using Catch::Matchers::ContainsSubstring;

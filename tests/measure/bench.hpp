@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include <gpubench/measure/procedure.hpp>
+#include <gpubench/measure/detail/procedure.hpp>
 
 #include "support/scripted_device.hpp"
 

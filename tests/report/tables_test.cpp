@@ -7,7 +7,7 @@
 #include <gpubench/report/console.hpp>
 #include <gpubench/report/csv.hpp>
 #include <gpubench/report/markdown.hpp>
-#include <gpubench/report/progress.hpp>
+#include <gpubench/report/detail/progress.hpp>
 
 #include "report/sample_report.hpp"
 #include "support/lines.hpp"

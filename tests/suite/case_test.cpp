@@ -10,8 +10,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/gpubench.hpp>
-#include <gpubench/measure/procedure.hpp>
-#include <gpubench/suite/run_case.hpp>
+#include <gpubench/measure/detail/procedure.hpp>
+#include <gpubench/suite/detail/run_case.hpp>
 
 #include "support/scripted_device.hpp"
 

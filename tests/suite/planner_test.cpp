@@ -8,7 +8,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/gpubench.hpp>
-#include <gpubench/suite/planner.hpp>
+#include <gpubench/suite/detail/selection.hpp>
 
 namespace gb = gpubench;
 using Catch::Matchers::ContainsSubstring;

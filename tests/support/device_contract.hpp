@@ -9,8 +9,8 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 
-#include <gpubench/measure/reading.hpp>
-#include <gpubench/measure/round.hpp>
+#include <gpubench/measure/detail/reading.hpp>
+#include <gpubench/measure/detail/device.hpp>
 
 /// Bodies 0 to 3 must: take 20 µs in one kernel; take 60 µs in two; take 20 µs and synchronise;
 /// take 100 µs on a stream that is never joined.

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include <gpubench/measure/round.hpp>
+#include <gpubench/measure/detail/device.hpp>
 
 /// "round NAME", then "sample EVENT_SECONDS" and "activity SAMPLE IN_BODY START_NS END_NS NAME".
 inline void write_round(std::ostream& out, const std::string& name,

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include <gpubench/measure/round.hpp>
+#include <gpubench/measure/detail/device.hpp>
 
 /// How one body behaves.
 struct body_script {

@@ -1,7 +1,7 @@
 // A stream that nothing orders with the benchmark's.
 #pragma once
 
-#include <gpubench/cuda/handle.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
 
 class side_stream {
  public:

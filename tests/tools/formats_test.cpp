@@ -5,7 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
-#include <gpubench/report/file.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "support/paths.hpp"
 #include "tools/run_tool.hpp"

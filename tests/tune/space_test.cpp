@@ -6,7 +6,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/report/file.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "support/paths.hpp"
 #include "tune/builder.hpp"

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
-#include <gpubench/core/spelling.hpp>
+#include <gpubench/core/detail/spelling.hpp>
 
 #include "compare/changes.hpp"
 #include "compare/intervals.hpp"

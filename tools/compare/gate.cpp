@@ -5,8 +5,8 @@
 #include <ostream>
 #include <set>
 
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/progress.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/progress.hpp>
 
 #include "commands.hpp"
 #include "compare/output.hpp"

@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/report/codec.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/console.hpp>
 #include <gpubench/report/markdown.hpp>
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 
 #include "commands.hpp"
 #include "compare/output.hpp"

@@ -7,10 +7,10 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/file.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "process.hpp"
 #include "tune/builder.hpp"

@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/suite/axis_choice.hpp>
-#include <gpubench/suite/variants.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
+#include <gpubench/suite/detail/variants.hpp>
 
 #include "files.hpp"
 #include "process.hpp"

@@ -2,7 +2,7 @@
 #include <array>
 #include <limits>
 
-#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 
 #include "tune/expression.hpp"
 #include "tune/words.hpp"

@@ -1,8 +1,8 @@
 #include <array>
 #include <future>
 
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/text.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 #include "tune/final.hpp"
 

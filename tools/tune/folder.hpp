@@ -10,10 +10,10 @@
 
 #include <sys/file.h>
 
-#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/version.hpp>
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/file.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "tune/present.hpp"
 #include "tune/space.hpp"

@@ -7,7 +7,7 @@
 #include <thread>
 #include <utility>
 
-#include <gpubench/report/text.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 #include "tune/pacing.hpp"
 #include "tune/pipeline.hpp"

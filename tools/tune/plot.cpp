@@ -6,7 +6,7 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/report/text.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 #include "tune/present.hpp"
 

@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/report/text.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 #include "tune/present.hpp"
 #include "tune/words.hpp"

@@ -2,10 +2,10 @@
 #include <set>
 #include <utility>
 
-#include <gpubench/app/engines.hpp>
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/file.hpp>
-#include <gpubench/suite/variants.hpp>
+#include <gpubench/app/detail/open_device.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/file.hpp>
+#include <gpubench/suite/detail/variants.hpp>
 
 #include "files.hpp"
 #include "process.hpp"

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <gpubench/core/error.hpp>
-#include <gpubench/measure/host_device.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/stats/summary.hpp>
 
 #include "tune/runner.hpp"

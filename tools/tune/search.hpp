@@ -8,7 +8,7 @@
 #include <set>
 #include <vector>
 
-#include <gpubench/data/permutation.hpp>
+#include <gpubench/data/detail/permutation.hpp>
 
 #include "tune/random.hpp"
 #include "tune/space.hpp"

@@ -11,10 +11,10 @@
 
 #include <sched.h>
 
-#include <gpubench/app/shard.hpp>
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/report/file.hpp>
+#include <gpubench/app/detail/shard.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "commands.hpp"
 #include "tune/search.hpp"

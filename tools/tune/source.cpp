@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/suite/axis_choice.hpp>
-#include <gpubench/suite/variants.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
+#include <gpubench/suite/detail/variants.hpp>
 
 #include "tune/source.hpp"
 #include "tune/words.hpp"
@@ -77,7 +77,7 @@ std::string claim(std::size_t slot) {
 }
 
 constexpr std::string_view redefined_tag = "gpubench_redefined ";
-constexpr std::string_view include_support = "#include <gpubench/suite/variants.hpp>\n";
+constexpr std::string_view include_support = "#include <gpubench/suite/detail/variants.hpp>\n";
 
 /// The integer template arguments of the mangled names in `text`, such as Li256E.
 std::set<std::int64_t> mangled_numbers(std::string_view text) {

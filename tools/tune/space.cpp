@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/suite/axis_choice.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
 
 #include "tune/space.hpp"
 #include "tune/words.hpp"

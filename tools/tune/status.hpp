@@ -5,9 +5,9 @@
 #include <ostream>
 #include <string>
 
-#include <gpubench/measure/host_device.hpp>
-#include <gpubench/report/progress.hpp>
-#include <gpubench/report/text.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/progress.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 #include "files.hpp"
 

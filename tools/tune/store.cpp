@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <set>
 
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/report/codec.hpp>
-#include <gpubench/report/journal_file.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/report/detail/serialize.hpp>
+#include <gpubench/report/detail/journal_file.hpp>
 
 #include "tune/store.hpp"
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/report/file.hpp>
+#include <gpubench/report/detail/file.hpp>
 
 #include "tune/records.hpp"
 

@@ -5,9 +5,9 @@
 #include <cuda_runtime_api.h>
 #include <unistd.h>
 
-#include <gpubench/app/engines.hpp>
-#include <gpubench/cuda/handle.hpp>
-#include <gpubench/suite/axis_choice.hpp>
+#include <gpubench/app/detail/open_device.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
 
 #include "process.hpp"
 #include "tune/toolchain.hpp"
@@ -36,7 +36,7 @@ fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path();
 /// In an install, or else in the checkout that the build folder came from.
 fs::path header_folder() {
   const fs::path checkout = variable("GPUBENCH_SOURCE_DIR", own_folder() / GPUBENCH_CHECKOUT);
-  return folder_holding("gpubench/suite/variants.hpp",
+  return folder_holding("gpubench/suite/detail/variants.hpp",
                         {own_folder() / "../include", checkout / "include"},
                         "set GPUBENCH_SOURCE_DIR to the checkout that this command was built from");
 }

@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/app/engines.hpp>
-#include <gpubench/app/signals.hpp>
+#include <gpubench/app/detail/open_device.hpp>
+#include <gpubench/app/detail/signals.hpp>
 
 #include "commands.hpp"
 #include "tune/final.hpp"

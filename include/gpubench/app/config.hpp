@@ -11,8 +11,8 @@
 
 #include <gpubench/app/setting.hpp>
 #include <gpubench/core/error.hpp>
-#include <gpubench/core/numbers.hpp>
-#include <gpubench/core/spelling.hpp>
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
 
 namespace gpubench {
 namespace detail {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/plan.hpp>
+#include <gpubench/core/detail/case_plan.hpp>
 #include <gpubench/core/result.hpp>
 
 namespace gpubench {

@@ -11,7 +11,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <gpubench/core/element_count.hpp>
+#include <gpubench/core/detail/element_count.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/cuda/check.hpp>
 

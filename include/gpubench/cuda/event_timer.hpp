@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <gpubench/cuda/check.hpp>
-#include <gpubench/cuda/handle.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
 
 namespace gpubench {
 

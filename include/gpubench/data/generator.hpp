@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include <gpubench/core/element_count.hpp>
+#include <gpubench/core/detail/element_count.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/data/arithmetic.hpp>
 #include <gpubench/data/element.hpp>

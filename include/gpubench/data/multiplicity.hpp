@@ -10,7 +10,7 @@
 #include <gpubench/core/units.hpp>
 #include <gpubench/data/arithmetic.hpp>
 #include <gpubench/data/element.hpp>
-#include <gpubench/data/permutation.hpp>
+#include <gpubench/data/detail/permutation.hpp>
 #include <gpubench/data/random.hpp>
 
 namespace gpubench {

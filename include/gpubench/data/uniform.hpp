@@ -11,7 +11,7 @@
 #include <gpubench/data/arithmetic.hpp>
 #include <gpubench/data/element.hpp>
 #include <gpubench/data/random.hpp>
-#include <gpubench/data/value_range.hpp>
+#include <gpubench/data/detail/value_range.hpp>
 
 namespace gpubench {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include <gpubench/core/report.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/report/table.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/table.hpp>
 
 namespace gpubench {
 namespace detail {

@@ -8,11 +8,11 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
-#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/report.hpp>
-#include <gpubench/report/codec.hpp>
-#include <gpubench/report/file.hpp>
-#include <gpubench/report/text.hpp>
+#include <gpubench/report/detail/serialize.hpp>
+#include <gpubench/report/detail/file.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 namespace gpubench {
 namespace detail {

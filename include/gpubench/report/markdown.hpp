@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 
 #include <gpubench/core/report.hpp>
-#include <gpubench/core/spelling.hpp>
-#include <gpubench/report/table.hpp>
-#include <gpubench/report/tabulate.hpp>
-#include <gpubench/report/text.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/table.hpp>
+#include <gpubench/report/detail/tabulate.hpp>
+#include <gpubench/report/detail/text.hpp>
 
 namespace gpubench {
 namespace detail {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include <gpubench/core/hooks.hpp>
-#include <gpubench/core/numbers.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/result.hpp>
 #include <gpubench/suite/row.hpp>
 

@@ -6,7 +6,7 @@
 #include <cublas_v2.h>
 #include <cuda_bf16.h>
 
-#include <gpubench/cuda/handle.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
 #include <gpubench/generate.cuh>
 #include <gpubench/gpubench.cuh>
 

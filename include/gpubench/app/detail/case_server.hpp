@@ -1,0 +1,76 @@
+// The worker's side: opens a device and runs the cases that it is asked for.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <exception>
+#include <functional>
+#include <iostream>
+#include <optional>
+#include <string>
+
+#include <gpubench/app/detail/open_device.hpp>
+#include <gpubench/app/detail/request.hpp>
+#include <gpubench/report/json.hpp>
+#include <gpubench/suite/detail/run_case.hpp>
+
+namespace gpubench::detail {
+
+/// Requests are {"open": GPU or null, "wrap": bool} and then {"case": index}. An answer that holds
+/// "usage_error" or "no_gpu" ends the run.
+class case_server {
+ public:
+  case_server(const case_plan& plan, const run_settings& asked, std::function<void()> setup)
+      : plan_(plan), asked_(asked), setup_(std::move(setup)) {}
+
+  json answer(const json& request) {
+    json reply;
+    try {
+      reply = request.contains("open") ? open(request) : run(request.at("case").get<std::size_t>());
+    } catch (const usage_error& problem) {
+      reply = {{"usage_error", problem.what()}};
+    } catch (const no_gpu_error& problem) {
+      reply = {{"no_gpu", problem.what()}};
+    } catch (const std::exception& problem) {
+      reply = {{"error", problem.what()}};
+    }
+    // What the benchmark printed belongs before its row, and a later crash must not lose it.
+    std::cout.flush();
+    std::fflush(nullptr);
+    return reply;
+  }
+
+ private:
+  json open(const json& request) {
+    json reply = json::object();
+    if (request.at("open").is_null()) {
+      device_.measurer = open_host();
+    } else {
+      device_ = open_gpu(request.at("open").get<int>(), request.at("wrap").get<bool>());
+      reply = {{"device", encode(device_.info)}, {"gpu_count", device_.gpu_count}};
+    }
+    if (setup_) setup_();
+    return reply;
+  }
+
+  json run(std::size_t index) {
+    const planned_case planned = plan_.at(index);
+    const benchmark& source = find_benchmark(registry(), planned.source->benchmark);
+    case_record record{.how = options_for(asked_, source.how),
+                       .seed = asked_.seed,
+                       .params = {asked_.params.begin(), asked_.params.end()},
+                       .code = source.code,
+                       .profile = asked_.profile};
+    run_case(source, planned.axes, *device_.measurer, device_.info.peak_bytes_per_second, record);
+    return {{"rows", encode(record.rows)},
+            {"params_read", record.params_read},
+            {"usable", device_.measurer->usable()}};
+  }
+
+  const case_plan& plan_;
+  const run_settings& asked_;
+  std::function<void()> setup_;
+  opened_gpu device_;
+};
+
+}  // namespace gpubench::detail

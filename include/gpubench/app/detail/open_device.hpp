@@ -1,0 +1,34 @@
+// The engines, as gpubench::app compiles them: once, and optimised.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/report.hpp>
+
+namespace gpubench::detail {
+
+/// Ends the run with exit status 3.
+class no_gpu_error : public error {
+ public:
+  using error::error;
+};
+
+struct opened_gpu {
+  std::unique_ptr<engine> measurer{};
+  device_info info{};
+  int gpu_count = 0;
+};
+
+/// With `wrap`, an index beyond the last GPU counts on from the first.
+opened_gpu open_gpu(int index, bool wrap);
+std::unique_ptr<engine> open_host();
+
+// Neither of these starts CUDA.
+std::string toolkit_version();
+/// A process that has started CUDA cannot fork a child that uses it.
+bool cuda_has_started();
+
+}  // namespace gpubench::detail

@@ -1,0 +1,92 @@
+// The engine of GPU benchmarks.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cuda_runtime_api.h>
+
+#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/cuda/check.hpp>
+#include <gpubench/cuda/detail/gpu_device.hpp>
+#include <gpubench/cuda/nvtx.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/measure/detail/procedure.hpp>
+#include <gpubench/measure/detail/thermostat.hpp>
+
+namespace gpubench::detail {
+
+/// Times host code whose hooks may use the GPU.
+class host_beside_gpu : public host_device {
+ public:
+  explicit host_beside_gpu(cudaStream_t stream) : stream_(stream) {}
+
+  void poison(const output& memory, unsigned char pattern) override {
+    poison_anywhere(memory, pattern);
+  }
+
+ private:
+  stream_t stream() override { return stream_; }
+  void settle() override {
+    check(cudaGetLastError());
+    synchronize();
+  }
+
+  cudaStream_t stream_;
+};
+
+/// Measures on the GPU that is current when it is made.
+class gpu_engine : public engine {
+ public:
+  [[nodiscard]] const device_info& info() const { return gpu_.info(); }
+
+  std::vector<measurement> measure(job& work, const options& how) override {
+    check(cudaGetLastError(), "before measuring");
+    check(cudaDeviceSynchronize(), "before measuring");
+    if (!work.bodies.front().body.takes_stream()) {
+      host_beside_gpu host(gpu_.stream());
+      return procedure(host, work, how, heat_).run();
+    }
+    try {
+      std::vector<measurement> measured = procedure(gpu_, work, how, heat_).run();
+      gpu_.end_job();
+      return measured;
+    } catch (...) {
+      cudaDeviceSynchronize();  // Queued samples may use what unwinding is about to free.
+      gpu_.end_job();
+      throw;
+    }
+  }
+
+  [[nodiscard]] stream_t stream() override { return gpu_.stream(); }
+  void use_stream(stream_t theirs) override { gpu_.use_stream(theirs); }
+  [[nodiscard]] std::size_t cache_bytes() const override { return gpu_.info().l2_bytes; }
+  [[nodiscard]] std::size_t free_bytes() const override { return free_device_bytes(); }
+
+  void begin_case(const std::string& label) override {
+    range_.emplace(label);
+    check(cudaSetDevice(gpu_.info().index));
+    gpu_.cache().save_set_aside();
+  }
+
+  void end_case() override {
+    range_.reset();
+    gpu_.use_stream(gpu_.own_stream());
+    const cudaError_t left_behind = cudaGetLastError();
+    check(cudaSetDevice(gpu_.info().index));
+    synchronize();
+    gpu_.cache().reset_persistence(gpu_.own_stream());
+    check(left_behind, "after measuring");
+  }
+
+  [[nodiscard]] bool usable() const override { return cudaDeviceSynchronize() == cudaSuccess; }
+
+ private:
+  gpu_device gpu_;
+  thermostat heat_;
+  std::optional<nvtx_range> range_;
+};
+
+}  // namespace gpubench::detail

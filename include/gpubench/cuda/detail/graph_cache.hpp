@@ -1,0 +1,58 @@
+// Bodies captured as CUDA graphs, for the graph timer.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <map>
+#include <string>
+#include <utility>
+
+#include <cuda_runtime_api.h>
+
+#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/error.hpp>
+#include <gpubench/cuda/check.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
+#include <gpubench/measure/detail/device.hpp>
+
+namespace gpubench::detail {
+
+/// Calls the turn's body `batch` times, each on the next copy, and checks its launches.
+inline void enqueue_batch(const job& work, const turn& next, std::size_t batch,
+                          cudaStream_t stream) {
+  for (std::size_t run = 0; run < batch; ++run) {
+    work.bodies[next.body].body(stream, (next.copy + run) % work.copies);
+  }
+  check(cudaGetLastError(), "the launch failed");
+}
+
+/// The graphs of one job: one for each body and first copy.
+class graph_cache {
+ public:
+  cudaGraphExec_t get(const job& work, const turn& next, std::size_t batch, cudaStream_t stream) {
+    owned_graph_exec& ready = graphs_[{next.body, next.copy}];
+    if (ready.get() != nullptr) return ready.get();
+
+    const std::string advice = "the body cannot be captured for --timer graph";
+    owned_graph graph;
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), advice);
+    try {
+      enqueue_batch(work, next, batch, stream);
+    } catch (...) {
+      // The stream must leave capture mode whatever happened, and that error explains more.
+      check(cudaStreamEndCapture(stream, graph.place()), advice);
+      throw;
+    }
+    check(cudaStreamEndCapture(stream, graph.place()), advice);
+    check(cudaGraphInstantiateWithFlags(ready.place(), graph.get(), 0), advice);
+    check(cudaGraphUpload(ready.get(), stream), advice);
+    return ready.get();
+  }
+
+  void clear() { graphs_.clear(); }
+
+ private:
+  std::map<std::pair<std::size_t, std::size_t>, owned_graph_exec> graphs_;
+};
+
+}  // namespace gpubench::detail

@@ -1,0 +1,77 @@
+// The two kernels that measuring needs. They are templates so that a header can define them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/cuda/detail/gate_signals.hpp>
+
+namespace gpubench::detail {
+
+__device__ inline std::uint64_t global_nanoseconds() {
+  std::uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+/// Waits for the timer to tick, which on older GPUs it does only once a microsecond.
+__device__ inline std::uint64_t next_tick() {
+  constexpr int most_polls = 1 << 16;
+  const std::uint64_t before = global_nanoseconds();
+  std::uint64_t now = before;
+  for (int poll = 0; now == before && poll < most_polls; ++poll) now = global_nanoseconds();
+  return now;
+}
+
+/// Holds its stream until the host opens gate `number`, or for `timeout_ns` at most.
+template <bool Debug>
+__global__ void gate_kernel(volatile gate_signals* signals, std::uint32_t number,
+                            std::uint64_t timeout_ns) {
+  constexpr std::uint64_t shortest_ns = 8000;  // Long enough to read the clock to 0.5%.
+  const std::uint64_t start = next_tick();
+  const long long first_cycle = clock64();
+  for (;;) {
+    // Read before the flag, so that a gate opened in time is never reported as timed out.
+    const std::uint64_t waited = global_nanoseconds() - start;
+    if (signals->opened >= number && waited >= shortest_ns) break;
+    if (waited > timeout_ns) {
+      signals->timed_out = 1;
+      break;
+    }
+  }
+  const std::uint64_t end = next_tick();
+  signals->cycles = static_cast<std::uint64_t>(clock64() - first_cycle);
+  signals->nanoseconds = end - start;
+}
+
+/// Reads `count` zeroed words. Writing them would leave dirty lines for the timed kernel to pay
+/// for.
+template <bool Debug>
+__global__ void evict_kernel(uint4* words, std::size_t count) {
+  const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
+  unsigned seen = 0;
+#pragma unroll 4
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
+    const uint4 word = __ldcg(words + i);
+    seen |= word.x | word.y | word.z | word.w;
+  }
+  if (seen != 0) words->x = seen;  // Never, but the compiler must keep the loads.
+}
+
+#ifdef __CUDACC_DEBUG__
+constexpr bool debug_device_code = true;
+#else
+constexpr bool debug_device_code = false;
+#endif
+
+/// The kernels as this file's flags compile them.
+template <bool Debug = debug_device_code, bool Unoptimised = unoptimised_host_code>
+device_code compiled_code() {
+  return {.gate = reinterpret_cast<const void*>(&gate_kernel<Debug>),
+          .evict = reinterpret_cast<const void*>(&evict_kernel<Debug>),
+          .debug_build = Debug,
+          .unoptimised_host = Unoptimised};
+}
+
+}  // namespace gpubench::detail

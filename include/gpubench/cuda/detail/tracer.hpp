@@ -1,0 +1,238 @@
+// CUPTI's activity records: when each kernel, copy and fill began and ended on the GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpubench::detail {
+
+struct traced_operation {
+  std::uint32_t call = 0;  ///< CUPTI's id of the API call that enqueued it. Ids only rise.
+  std::int64_t start_ns = 0;
+  std::int64_t end_ns = 0;
+  std::string_view name{};  ///< Valid until the process ends.
+};
+
+struct trace {
+  std::vector<traced_operation> operations{};
+  bool dropped = false;
+};
+
+}  // namespace gpubench::detail
+
+#if !defined(GPUBENCH_DISABLE_CUPTI) && __has_include(<cupti_activity.h>)
+
+#include <array>
+#include <cstdlib>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include <cuda_runtime_api.h>
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
+#include <cupti_runtime_cbid.h>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/cuda/detail/kernel_name.hpp>
+#include <gpubench/cuda/detail/shared_library.hpp>
+
+namespace gpubench::detail {
+
+/// One for the process, as CUPTI allows one subscriber.
+class tracer {
+ public:
+  /// Never destroyed: CUPTI may call back while the process ends.
+  static tracer& instance() {
+    static auto* const only = new tracer;
+    return *only;
+  }
+
+  [[nodiscard]] const std::string& why_unavailable() const { return why_unavailable_; }
+
+  void enable(bool on) {
+    if (on == enabled_) return;
+    enabled_ = on;
+    // Untraced rounds must not pay for the callback: libraries such as CUB make that call often.
+    const CUptiResult marking =
+        enable_callback_(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API,
+                         CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020);
+    if (on) require(marking, "enabling marks");
+    for (const CUpti_ActivityKind kind :
+         {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+          CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
+      const CUptiResult status = (on ? enable_ : disable_)(kind);
+      if (on) require(status, "enabling records");
+    }
+  }
+
+  /// An id between those of all earlier and all later calls, on any thread or stream.
+  [[nodiscard]] static std::uint32_t mark() {
+    cudaPeekAtLastError();
+    return last_mark();
+  }
+
+  /// Everything recorded since the last call. The device must be idle: a forced flush of work in
+  /// flight yields records without times.
+  [[nodiscard]] trace collect() {
+    require(flush_(0), "flushing records");
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(collected_, {});
+  }
+
+ private:
+  static constexpr std::size_t buffer_bytes = std::size_t{128} << 10;
+
+  tracer() : why_unavailable_(subscribe()) {}
+
+  template <class Function>
+  bool load(Function*& function, const char* name) {
+    function = library_.find<Function>(name);
+    return function != nullptr;
+  }
+
+  /// The subscription comes first, as only it fails when a profiler is attached. Registering
+  /// buffers would succeed, and steal that profiler's records.
+  std::string subscribe() {
+    decltype(cuptiSubscribe)* subscribe_to = nullptr;
+
+    decltype(cuptiActivityRegisterCallbacks)* register_buffers = nullptr;
+    if (!(load(subscribe_to, "cuptiSubscribe") && load(enable_callback_, "cuptiEnableCallback") &&
+          load(register_buffers, "cuptiActivityRegisterCallbacks") &&
+          load(enable_, "cuptiActivityEnable") && load(disable_, "cuptiActivityDisable") &&
+          load(flush_, "cuptiActivityFlushAll") && load(next_, "cuptiActivityGetNextRecord") &&
+          load(count_dropped_, "cuptiActivityGetNumDroppedRecords"))) {
+      return library_name() + " was not found; add its folder to LD_LIBRARY_PATH";
+    }
+    CUptiResult status = subscribe_to(&subscriber_, on_call, nullptr);
+    if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+      return "another profiler holds it; run without the profiler, or with --profile";
+    }
+
+    if (status == CUPTI_SUCCESS) status = register_buffers(on_request, on_complete);
+    // A GPU or driver that CUPTI does not support shows only now.
+    if (status == CUPTI_SUCCESS) status = enable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (status == CUPTI_SUCCESS) status = disable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    return status == CUPTI_SUCCESS ? ""
+                                   : "it failed to start, with error " + std::to_string(status);
+  }
+
+  static std::string library_name() {
+    return "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
+  }
+
+  static void require(CUptiResult status, const std::string& doing) {
+    if (status == CUPTI_SUCCESS) return;
+    throw error("CUPTI error " + std::to_string(status) + " while " + doing);
+  }
+
+  static std::uint32_t& last_mark() {
+    thread_local std::uint32_t id = 0;
+    return id;
+  }
+
+  static void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/,
+                               const void* data) {
+    if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
+    last_mark() = static_cast<const CUpti_CallbackData*>(data)->correlationId;
+  }
+
+  static void CUPTIAPI on_request(std::uint8_t** buffer, std::size_t* size, std::size_t* limit) {
+    *buffer = static_cast<std::uint8_t*>(std::malloc(buffer_bytes));
+    *size = *buffer != nullptr ? buffer_bytes : 0;
+    *limit = 0;
+  }
+
+  static void CUPTIAPI on_complete(CUcontext context, std::uint32_t stream, std::uint8_t* buffer,
+                                   std::size_t /*size*/, std::size_t used) {
+    tracer& self = instance();
+    const std::scoped_lock lock(self.mutex_);
+    CUpti_Activity* record = nullptr;
+    while (used > 0 && self.next_(buffer, used, &record) == CUPTI_SUCCESS) self.keep(*record);
+    std::size_t dropped = 0;
+    self.count_dropped_(context, stream, &dropped);
+    if (dropped > 0) self.collected_.dropped = true;
+    std::free(buffer);
+  }
+
+  // CUDA 12.0's record types: later ones only append fields.
+  void keep(const CUpti_Activity& record) {
+    if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
+      keep(kernel, name_of_kernel(kernel.name != nullptr ? kernel.name : "[kernel]"));
+    } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+      keep(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record), "[memcpy]");
+    } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+      keep(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record), "[memcpy]");
+    } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+      keep(reinterpret_cast<const CUpti_ActivityMemset4&>(record), "[memset]");
+    }
+  }
+
+  template <class Record>
+  void keep(const Record& record, std::string_view name) {
+    if (record.start == 0 || record.end < record.start) {
+      collected_.dropped = true;  // CUPTI had no room for its times.
+      return;
+    }
+    collected_.operations.push_back({.call = record.correlationId,
+                                     .start_ns = static_cast<std::int64_t>(record.start),
+                                     .end_ns = static_cast<std::int64_t>(record.end),
+                                     .name = name});
+  }
+
+  std::string_view name_of_kernel(const char* mangled) {
+    const auto [entry, fresh] = names_.try_emplace(mangled);
+    if (fresh) entry->second = short_kernel_name(mangled);
+    return entry->second;
+  }
+
+  // The library that goes with the headers, if it is where it was at build time.
+  shared_library library_{
+#ifdef GPUBENCH_CUPTI_LIBRARY
+      GPUBENCH_CUPTI_LIBRARY,
+#endif
+      library_name().c_str()};
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  decltype(cuptiEnableCallback)* enable_callback_ = nullptr;
+  decltype(cuptiActivityEnable)* enable_ = nullptr;
+  decltype(cuptiActivityDisable)* disable_ = nullptr;
+  decltype(cuptiActivityFlushAll)* flush_ = nullptr;
+  decltype(cuptiActivityGetNextRecord)* next_ = nullptr;
+  decltype(cuptiActivityGetNumDroppedRecords)* count_dropped_ = nullptr;
+  std::mutex mutex_;  // CUPTI delivers full buffers on a thread of its own.
+  trace collected_;
+  std::unordered_map<std::string, std::string> names_;
+  bool enabled_ = false;
+  std::string why_unavailable_;
+};
+
+}  // namespace gpubench::detail
+
+#else
+
+namespace gpubench::detail {
+
+class tracer {
+ public:
+  static tracer& instance() {
+    static tracer only;
+    return only;
+  }
+
+  [[nodiscard]] const std::string& why_unavailable() const { return why_unavailable_; }
+  void enable(bool /*on*/) {}
+  [[nodiscard]] static std::uint32_t mark() { return 0; }
+  [[nodiscard]] trace collect() { return {}; }
+
+ private:
+  std::string why_unavailable_ =
+      "this program was built without it; rebuild with CUPTI, or ask for --timer event";
+};
+
+}  // namespace gpubench::detail
+
+#endif

@@ -1,0 +1,91 @@
+// The samples of one body, clock by clock.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gpubench/core/enums.hpp>
+#include <gpubench/core/measurement.hpp>
+#include <gpubench/measure/detail/reading.hpp>
+#include <gpubench/stats/summary.hpp>
+
+namespace gpubench::detail {
+
+class series {
+ public:
+  /// Adds a sample of `batch` runs, read on `clock`.
+  void add(timer_kind clock, const reading& sample, std::size_t batch) {
+    const auto runs = static_cast<double>(batch);
+    enqueue_.push_back(sample.enqueue_seconds / runs);
+    if (clock == timer_kind::trace) {
+      add_trace(sample, runs);
+    } else {
+      const double seconds = clock == timer_kind::host ? sample.host_seconds : sample.event_seconds;
+      times_[static_cast<std::size_t>(clock)].push_back(seconds / runs);
+    }
+  }
+
+  [[nodiscard]] const std::vector<double>& times(timer_kind clock) const {
+    return times_[static_cast<std::size_t>(clock)];
+  }
+
+  /// By how much the events exceed the records' span, in the median.
+  [[nodiscard]] double unseen_seconds() const { return median_of(unseen_); }
+
+  /// Events normally exceed the span by 2 to 7 µs. More is work that leaves no record: a
+  /// conditional graph, a launch from the device, or a host function.
+  [[nodiscard]] bool records_miss_work() const {
+    return unseen_seconds() > 10e-6 + 0.005 * median_of(times(timer_kind::trace));
+  }
+
+  /// Fills in the times, with `headline` as the row's clock.
+  void describe(measurement& m, timer_kind headline) const {
+    m.timer = headline;
+    m.samples = times(headline);
+    for (std::size_t clock = 0; clock < times_.size(); ++clock) {
+      if (times_[clock].empty()) continue;
+      m.clocks.push_back({static_cast<timer_kind>(clock), summarize(times_[clock])});
+      if (m.clocks.back().timer == headline) m.time = m.clocks.back().time;
+    }
+    if (!busy_.empty()) m.busy_seconds = median_of(busy_);
+    m.enqueue_seconds = median_of(enqueue_);
+    for (const kernel_series& kernel : kernels_) {
+      m.kernels.push_back({.name = std::string(kernel.name),
+                           .calls = kernel.calls / static_cast<double>(kernel.seconds.size()),
+                           .seconds = median_of(kernel.seconds)});
+    }
+  }
+
+ private:
+  struct kernel_series {
+    std::string_view name{};
+    double calls = 0;
+    std::vector<double> seconds{};
+  };
+
+  void add_trace(const reading& sample, double runs) {
+    times_[static_cast<std::size_t>(timer_kind::trace)].push_back(sample.span_seconds / runs);
+    busy_.push_back(sample.busy_seconds / runs);
+    unseen_.push_back(sample.event_seconds - sample.span_seconds);
+    for (const kernel_total& total : sample.kernels) {
+      auto kernel = std::find_if(kernels_.begin(), kernels_.end(), [&](const kernel_series& seen) {
+        return seen.name == total.name;
+      });
+      if (kernel == kernels_.end()) kernel = kernels_.insert(kernel, {.name = total.name});
+      kernel->calls += static_cast<double>(total.calls) / runs;
+      kernel->seconds.push_back(total.seconds / runs);
+    }
+  }
+
+  std::array<std::vector<double>, enum_names<timer_kind>.size()> times_{};
+  std::vector<double> enqueue_;
+  std::vector<double> busy_;
+  std::vector<double> unseen_;
+  std::vector<kernel_series> kernels_;
+};
+
+}  // namespace gpubench::detail

@@ -1,0 +1,277 @@
+// Records to JSON values and back, by the keys of schema.hpp.
+#pragma once
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/schema.hpp>
+
+namespace gpubench::detail {
+
+using json = nlohmann::ordered_json;
+
+inline constexpr int deepest_json = 64;
+
+/// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
+inline std::string dump_line(const json& value) {
+  return value.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+/// Text that is not JSON gives a discarded value.
+inline json try_parse(std::string_view text) {
+  const auto shallow = [](int depth, json::parse_event_t, json&) {
+    if (depth > deepest_json) throw usage_error("it is nested too deeply");
+    return true;
+  };
+  return json::parse(text, shallow, false);
+}
+
+/// Lists of these are stored as objects; `keyed_parts` gives an entry's key and value.
+auto keyed_parts(record_of<coordinate> auto& entry) { return std::tie(entry.name, entry.value); }
+auto keyed_parts(record_of<metric> auto& entry) { return std::tie(entry.name, entry); }
+auto keyed_parts(record_of<clock_reading> auto& entry) { return std::tie(entry.timer, entry.time); }
+auto keyed_parts(record_of<std::pair<std::string, std::string>> auto& entry) {
+  return std::tie(entry.first, entry.second);
+}
+
+template <class T>
+concept keyed = requires(T& entry) { keyed_parts(entry); };
+
+template <class T>
+concept json_scalar = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
+
+// A struct, so that its overloads can call each other in any order.
+struct encoder {
+  json::object_t& object;
+
+  template <class T>
+  void operator()(const char* key, const T& value, presence /*need*/ = presence::optional) {
+    object.emplace_back(key, write(value));
+  }
+
+  template <class T>
+  static json write(const T& value) {
+    if constexpr (json_scalar<T>) {
+      return value;
+    } else if constexpr (named_enum<T>) {
+      return std::string(name_of(value));
+    } else {
+      return write_fields(value);
+    }
+  }
+
+  template <class T>
+  static json write(const std::optional<T>& value) {
+    return value ? write(*value) : json();
+  }
+
+  template <class T>
+  static json write(const std::vector<T>& values) {
+    json out = keyed<T> ? json::object() : json::array();
+    for (const auto& entry : values) {
+      if constexpr (keyed<T>) {
+        const auto [key, value] = keyed_parts(entry);
+        out[write(key).template get<std::string>()] = write(value);
+      } else {
+        out.push_back(write(entry));
+      }
+    }
+    return out;
+  }
+
+  static json write(const axis_value& value) {
+    if (const auto* whole = std::get_if<std::int64_t>(&value)) return *whole;
+    const auto* real = std::get_if<double>(&value);
+    // JSON has no infinity, and as null the value would no longer name its case.
+    return real != nullptr && std::isfinite(*real) ? json(*real) : json(value_text(value));
+  }
+
+  static json write(const value_list& values) {
+    return values.listed.empty() ? write_fields(values) : write(values.listed);
+  }
+
+  static json write(const result& row) {
+    json out = write_fields(row);
+    if (row.status == result_status::ok) return out;
+    for (const char* key : {"time", "versus", "busy_seconds", "enqueue_seconds"}) out[key] = {};
+    for (const char* key : {"samples", "metrics", "clocks", "kernels"}) out[key].clear();
+    return out;
+  }
+
+  template <class Record>
+  static json write_fields(const Record& record) {
+    json out = json::object();
+    encoder fields{out.get_ref<json::object_t&>()};
+    fields.object.reserve(32);  // Growing would copy every value so far, deeply.
+    each_field(record, fields);
+    return out;
+  }
+};
+
+/// A value that is not what the format says. `where` grows as the error travels outwards.
+struct misfit {
+  std::string problem;
+  std::string where{};
+};
+
+struct decoder {
+  const json& object;
+
+  template <class T>
+  void operator()(const char* key, T& value, presence need = presence::optional) const {
+    const auto found = object.find(key);
+    const bool absent = found == object.end() || (found->is_null() && !std::same_as<T, double>);
+    if (absent && need == presence::optional) return;
+    if (absent) throw misfit{"is missing", std::string(".") + key};
+    read_member(key, *found, value);
+  }
+
+  template <class T>
+  static void read_member(std::string_view key, const json& from, T& value) {
+    try {
+      read(from, value);
+    } catch (misfit& fault) {
+      fault.where.insert(0, "." + std::string(key));
+      throw;
+    }
+  }
+
+  static void expect(bool holds, const char* what) {
+    if (!holds) throw misfit{std::string("must be ") + what};
+  }
+
+  template <class T>
+  static void read(const json& from, T& value) {
+    if constexpr (std::same_as<T, bool>) {
+      expect(from.is_boolean(), "true or false");
+      value = from.get<bool>();
+    } else if constexpr (std::same_as<T, double>) {
+      expect(from.is_number() || from.is_null(), "a number");
+      value = from.is_null() ? std::numeric_limits<double>::quiet_NaN() : from.get<double>();
+    } else if constexpr (std::integral<T>) {
+      expect(from.is_number_unsigned()
+                 ? std::in_range<T>(from.get<std::uint64_t>())
+                 : from.is_number_integer() && std::in_range<T>(from.get<std::int64_t>()),
+             "a whole number within range");
+      value = from.get<T>();
+    } else if constexpr (std::same_as<T, std::string>) {
+      expect(from.is_string(), "a string");
+      value = from.get_ref<const std::string&>();
+    } else if constexpr (named_enum<T>) {
+      const auto known =
+          enum_from_name<T>(from.is_string() ? from.get<std::string>() : std::string());
+      if (!known) {
+        throw misfit{"must be one of " + join({enum_names<T>.begin(), enum_names<T>.end()}, ", ")};
+      }
+      value = *known;
+    } else {
+      read_fields(from, value);
+    }
+  }
+
+  template <class T>
+  static void read(const json& from, std::optional<T>& value) {
+    read(from, value.emplace());
+  }
+
+  template <keyed T>
+  static void read(const json& from, std::vector<T>& values) {
+    expect(from.is_object(), "an object");
+    for (const auto& [name, member] : from.get_ref<const json::object_t&>()) {
+      auto [key, value] = keyed_parts(values.emplace_back());
+      read_member(name, json(name), key);
+      read_member(name, member, value);
+    }
+  }
+
+  template <class T>
+  static void read(const json& from, std::vector<T>& values) {
+    expect(from.is_array(), "an array");
+    values.reserve(from.size());
+    try {
+      for (const auto& entry : from) read(entry, values.emplace_back());
+    } catch (misfit& fault) {
+      fault.where.insert(0, "[" + std::to_string(values.size() - 1) + "]");
+      throw;
+    }
+  }
+
+  static void read(const json& from, axis_value& value) {
+    expect(from.is_string() || from.is_number(), "a number or a string");
+    if (from.is_string()) {
+      read(from, value.emplace<std::string>());
+    } else if (from.is_number_float()) {
+      read(from, value.emplace<double>());
+    } else {
+      read(from, value.emplace<std::int64_t>());
+    }
+  }
+
+  static void read(const json& from, value_list& values) {
+    from.is_array() ? read(from, values.listed) : read_fields(from, values);
+  }
+
+  static void read(const json& from, result& row) {
+    read_fields(from, row);
+    if (row.time.count == 0) row.time.count = row.samples.size();
+  }
+
+  static void read(const json& from, sweep& cases) {
+    read_fields(from, cases);
+    for (std::size_t i = 0; i < cases.axes.size(); ++i) {
+      expect(!cases.axes[i].zipped ||
+                 (i > 0 && cases.axes[i].values.size() == cases.axes[i - 1].values.size()),
+             "zipped from axes of one length");
+    }
+  }
+
+  static void read(const json& from, run_context& context) {
+    read_fields(from, context);
+    if (context.shard_index >= context.shard_count) {
+      throw misfit{"must be below shard_count", ".shard_index"};
+    }
+    if (context.plan.size() > max_plan_cases) {
+      throw misfit{"has more than " + std::to_string(max_plan_cases) + " cases", ".plan"};
+    }
+  }
+
+  template <class Record>
+  static void read_fields(const json& from, Record& record) {
+    expect(from.is_object(), "an object");
+    const decoder fields{from};
+    each_field(record, fields);
+  }
+};
+
+template <class Record>
+json encode(const Record& record) {
+  return encoder::write(record);
+}
+
+/// Throws a `usage_error` such as "results[3].time.median must be a number".
+template <class Record>
+Record decode(const json& from, std::string_view name = "record") {
+  Record record{};
+  try {
+    decoder::read(from, record);
+  } catch (const misfit& fault) {
+    throw usage_error(std::string(name) + fault.where + " " + fault.problem);
+  }
+  return record;
+}
+
+}  // namespace gpubench::detail

@@ -1,0 +1,81 @@
+// The list of a program's benchmarks.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/detail/case_plan.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
+#include <gpubench/suite/detail/registration.hpp>
+
+namespace gpubench::detail {
+
+struct declared_axis {
+  axis described{};
+  bool compiled = false;  ///< Only the values that were compiled in can run.
+  std::string problem{};  ///< It waits to be reported with the other usage errors.
+  std::vector<compiled_type> types{};
+};
+
+struct benchmark {
+  std::string name{};
+  options how{};
+  device_code code{};  ///< Empty for a host benchmark.
+  std::vector<declared_axis> axes{};
+  std::vector<instance> instances{};
+
+  [[nodiscard]] bool host() const { return code.gate == nullptr; }
+};
+
+inline declared_axis read_axis(const written_axis& written) {
+  const std::array<axis_value, 3> like{std::int64_t{}, 0.0, std::string()};
+  declared_axis declared{.described = named_axis(written.name),
+                         .compiled = written.compiled_values > 0,
+                         .types = written.types};
+  declared.described.zipped = written.zipped;
+  try {
+    declared.described.values =
+        chosen_values({.exponents = written.exponents, .items = written.items},
+                      like.at(static_cast<std::size_t>(written.kind)));
+  } catch (const usage_error& problem) {
+    declared.problem = problem.what();
+  }
+  if (declared.compiled && written.items.size() != written.compiled_values) {
+    declared.problem = std::to_string(written.compiled_values) + " constants have " +
+                       std::to_string(written.items.size()) + " labels";
+  }
+  return declared;
+}
+
+/// Takes ownership of what a builder made.
+inline benchmark take_in(written_benchmark* made) {
+  const std::unique_ptr<written_benchmark> written(made);
+  benchmark taken{.name = written->name.empty() ? written->function_name : written->name,
+                  .how = written->how,
+                  .code = written->code,
+                  .instances = written->instances};
+  for (written_axis* member : written->axes) {
+    taken.axes.push_back(read_axis(*std::unique_ptr<written_axis>(member)));
+  }
+  return taken;
+}
+
+/// In the order of registration.
+inline std::vector<benchmark>& registry() {
+  static std::vector<benchmark> all;
+  std::vector<written_benchmark*> fresh;
+  for (const auto* entry = std::exchange(registration::latest, nullptr); entry != nullptr;
+       entry = entry->earlier) {
+    fresh.push_back(entry->written);
+  }
+  for (; !fresh.empty(); fresh.pop_back()) all.push_back(take_in(fresh.back()));
+  return all;
+}
+
+}  // namespace gpubench::detail
