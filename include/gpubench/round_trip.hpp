@@ -34,7 +34,7 @@ byte_view view_bytes(const T* data, std::size_t count) {
 
 inline void require_decompressed_bytes(std::size_t got, std::size_t expected) {
   if (got == expected) return;
-  throw error("wrong output: the decompressed size is " + std::to_string(got) + " bytes, not " +
+  throw wrong_output("the decompressed size is " + std::to_string(got) + " bytes, not " +
               std::to_string(expected));
 }
 
@@ -87,7 +87,7 @@ round_trip_rows time_round_trip(state& s, Codec& subject, byte_view input) {
     side.finish();
     const std::size_t wrong = side.first_difference(input, restored);
     if (wrong == input.size()) return true;
-    throw error("wrong output: the round trip changed byte " + std::to_string(wrong) + " of " +
+    throw wrong_output("the round trip changed byte " + std::to_string(wrong) + " of " +
                 std::to_string(input.size()));
   };
 
@@ -97,7 +97,7 @@ round_trip_rows time_round_trip(state& s, Codec& subject, byte_view input) {
     side.finish();
     const std::size_t size = side.compressed_bytes(space);
     if (size == 0 || size > capacity) {
-      throw error("wrong output: the compressed size is " + std::to_string(size) +
+      throw wrong_output("the compressed size is " + std::to_string(size) +
                   " bytes, outside 1 to " + std::to_string(capacity));
     }
     compressed = space.first(size);

@@ -31,6 +31,13 @@ enum class pacing_mode {
 
 enum class result_status { ok, skipped, failed };
 
+enum class failure_kind {
+  error,         ///< A launch failed, or something threw.
+  wrong_output,  ///< Verification failed.
+  timed_out,     ///< The case outlasted `--kill-after`.
+  crashed,       ///< The worker process died.
+};
+
 enum class verdict_kind { faster, slower, same, undecided };
 
 namespace detail {
@@ -49,6 +56,9 @@ inline constexpr std::array<std::string_view, 3> enum_names<pacing_mode>{"queued
 template <>
 inline constexpr std::array<std::string_view, 3> enum_names<result_status>{"ok", "skipped",
                                                                            "failed"};
+template <>
+inline constexpr std::array<std::string_view, 4> enum_names<failure_kind>{"error", "wrong_output",
+                                                                          "timed_out", "crashed"};
 template <>
 inline constexpr std::array<std::string_view, 4> enum_names<verdict_kind>{"faster", "slower",
                                                                           "same", "undecided"};

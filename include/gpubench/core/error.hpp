@@ -38,6 +38,15 @@ class out_of_memory : public error {
   std::size_t free_bytes_;
 };
 
+namespace detail {
+
+class wrong_output : public error {
+ public:
+  explicit wrong_output(const std::string& how) : error("wrong output: " + how) {}
+};
+
+}  // namespace detail
+
 /// The exit statuses of benchmark programs and of the gpubench command.
 namespace exit_status {
 inline constexpr int success = 0;

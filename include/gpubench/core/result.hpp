@@ -60,6 +60,7 @@ struct result : measurement {
   std::string reason{};  ///< Why it was skipped or failed.
   workload work{};
   std::vector<metric> metrics{};
+  std::optional<failure_kind> failure{};  ///< Of a failed row.
 
   /// The value on the axis of that name, or null.
   [[nodiscard]] const axis_value* find_axis(std::string_view axis_name) const {

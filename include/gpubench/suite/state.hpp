@@ -24,6 +24,7 @@ namespace detail {
 struct case_ended {
   result_status status;
   std::string reason;
+  failure_kind failure = failure_kind::error;
 };
 
 /// All that a state does. It is abstract so that benchmark files do not compile it.

@@ -77,7 +77,8 @@ class lane {
     finished_case done;
     if (answer->contains("died")) {
       const std::string cause = "the worker process " + answer->at("died").get<std::string>();
-      done.rows.push_back(ended_row("", {result_status::failed, cause}));
+      const auto kind = answer->contains("late") ? failure_kind::timed_out : failure_kind::crashed;
+      done.rows.push_back(ended_row("", {result_status::failed, cause, kind}));
     } else {
       for (const json& row : answer->at("rows")) done.rows.push_back(decode<result>(row));
       done.params_read = answer->at("params_read").get<std::vector<std::string>>();
@@ -125,7 +126,8 @@ class lane {
     if (!answer) {
       stop_if_interrupted();
       if (steady_seconds() - asked_at_ < limit_seconds_) return std::nullopt;
-      return json{{"died", "was killed after " + exact_text(limit_seconds_) + " s (--kill-after)"}};
+      return json{{"died", "was killed after " + exact_text(limit_seconds_) + " s (--kill-after)"},
+                  {"late", true}};
     }
     if (answer->contains("died")) {
       sleep_seconds(0.02);  // A scheduler signals every process of a job, in no set order.

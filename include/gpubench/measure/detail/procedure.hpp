@@ -97,7 +97,7 @@ class procedure {
 
   void verify(const std::string& when) {
     const double start = device_.now();
-    if (!work_.around.verify()) throw error("wrong output: verify failed " + when + " sampling");
+    if (!work_.around.verify()) throw wrong_output("verify failed " + when + " sampling");
     verify_seconds_ += device_.now() - start;
   }
 

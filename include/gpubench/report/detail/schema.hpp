@@ -80,6 +80,7 @@ void each_field(record_of<result> auto& row, auto& field) {
   const auto if_measured =
       row.status == result_status::ok ? presence::required : presence::optional;
   field("reason", row.reason);
+  field("failure", row.failure);
   field("warnings", row.warnings);
   field("verified", row.verified);
   field("timer", row.timer, if_measured);

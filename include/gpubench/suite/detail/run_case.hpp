@@ -43,6 +43,8 @@ inline case_ended ending_of_exception(const engine& device, const std::string& l
     return ended;
   } catch (const usage_error& problem) {
     throw usage_error(label + ": " + problem.what());
+  } catch (const wrong_output& problem) {
+    return {result_status::failed, problem.what(), failure_kind::wrong_output};
   } catch (const out_of_memory& shortage) {
     return {result_status::skipped, shortage.what()};
   } catch (const std::exception& problem) {
@@ -64,6 +66,7 @@ inline result ended_row(std::string name, case_ended ended) {
   row.name = std::move(name);
   row.status = ended.status;
   row.reason = std::move(ended.reason);
+  if (ended.status == result_status::failed) row.failure = ended.failure;
   return row;
 }
 
