@@ -27,7 +27,8 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(cmake/dependencies.cmake)
-set(gpubench_include_dir "${PROJECT_SOURCE_DIR}/include")
+set(gpubench_prefix "${PROJECT_SOURCE_DIR}")
+set(gpubench_build_dir "${PROJECT_BINARY_DIR}")
 set(gpubench_is_top_level ${PROJECT_IS_TOP_LEVEL})
 if(GPUBENCH_BUILD_TESTS)
   gpubench_get_dependencies(${gpubench_header_dependencies} Catch2)
@@ -39,7 +40,7 @@ if(PROJECT_IS_TOP_LEVEL)
   gpubench_enable_warnings()
 endif()
 
-add_subdirectory(src)
+add_subdirectory(cmake/stubs)
 add_subdirectory(tools)
 include(cmake/package.cmake)
 

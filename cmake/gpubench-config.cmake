@@ -6,7 +6,7 @@ if(CMAKE_VERSION VERSION_LESS 3.25)
   return()
 endif()
 
-# gpubench::app is C++, and is compiled with the project's own compiler and flags.
+# gpubench::app is C++, and must suit the project's own compiler and flags.
 enable_language(CXX)
 include("${CMAKE_CURRENT_LIST_DIR}/cuda20.cmake")
 if(TARGET gpubench::gpubench)
@@ -17,11 +17,11 @@ block()
   cmake_policy(VERSION 3.25)
   file(REAL_PATH "${CMAKE_CURRENT_LIST_DIR}" package_dir)
   get_filename_component(prefix "${package_dir}/../../.." ABSOLUTE)
-  set(gpubench_include_dir "${prefix}/include")
+  set(gpubench_prefix "${prefix}")
+  set(gpubench_build_dir "${CMAKE_BINARY_DIR}/_deps/gpubench-build")
   set(gpubench_is_top_level OFF)
   include("${prefix}/share/gpubench/dependencies.cmake")
-  add_subdirectory("${prefix}/share/gpubench/src" "${CMAKE_BINARY_DIR}/_deps/gpubench-build"
-                   EXCLUDE_FROM_ALL)
+  add_subdirectory("${prefix}/share/gpubench/stubs" "${gpubench_build_dir}" EXCLUDE_FROM_ALL)
 
   if(EXISTS "${prefix}/bin/gpubench")
     add_executable(gpubench::cli IMPORTED GLOBAL)

@@ -8,30 +8,48 @@ write_basic_package_version_file("${version_file}" COMPATIBILITY SameMajorVersio
 configure_file(cmake/cuda20.cmake "${CMAKE_FIND_PACKAGE_REDIRECTS_DIR}/gpubench-config.cmake"
                COPYONLY)
 
+# The command finds the dependencies in a build folder where it would in an install.
+set(data_dir share/gpubench)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${data_dir}/third_party")
+foreach(name IN LISTS gpubench_header_dependencies)
+  list(GET gpubench_${name}_include_dirs 0 folder)
+  string(REGEX REPLACE "^\\$<BUILD_INTERFACE:(.*)>$" "\\1" folder "${folder}")
+  list(APPEND dependency_headers "${folder}/${gpubench_${name}_headers}")
+  file(CREATE_LINK "${folder}/${gpubench_${name}_headers}"
+       "${PROJECT_BINARY_DIR}/${data_dir}/third_party/${gpubench_${name}_headers}" SYMBOLIC)
+endforeach()
+
 if(NOT GPUBENCH_INSTALL)
   return()
 endif()
 
 # Not GNUInstallDirs: the command finds its headers and libraries by their place beside it.
 set(package_dir lib/cmake/gpubench)
-set(data_dir share/gpubench)
 
 # The component "library" is text alone, and installs without building anything.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 install(DIRECTORY include/gpubench DESTINATION include)
-install(DIRECTORY src DESTINATION ${data_dir})
+install(DIRECTORY cmake/stubs DESTINATION ${data_dir})
 install(FILES LICENSE cmake/dependencies.cmake DESTINATION ${data_dir})
 install(FILES cmake/gpubench-config.cmake cmake/cuda20.cmake "${version_file}"
         DESTINATION ${package_dir})
 
 # Wherever a dependency came from, the user's project must not have to find it again.
-foreach(name IN LISTS gpubench_header_dependencies)
-  list(GET gpubench_${name}_include_dirs 0 include_dir)
-  set(headers ${gpubench_${name}_headers})
-  install(DIRECTORY "${include_dir}/${headers}/"
-          DESTINATION ${data_dir}/third_party/${name}/${headers})
+foreach(headers IN LISTS dependency_headers)
+  cmake_path(GET headers FILENAME name)
+  install(DIRECTORY "${headers}/" DESTINATION ${data_dir}/third_party/${name})
 endforeach()
 
+# The toolkit's folders, which nvcc knows but a host compiler does not.
+find_package(CUDAToolkit REQUIRED)
+set(toolkit_includes ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_CUPTI_INCLUDE_DIR})
+list(REMOVE_DUPLICATES toolkit_includes)
+list(JOIN toolkit_includes " -I" toolkit_includes)
+configure_file(cmake/gpubench.pc.in gpubench.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/gpubench.pc" DESTINATION lib/pkgconfig)
+
+install(FILES "${PROJECT_BINARY_DIR}/lib/gpubench/settings.txt" DESTINATION lib/gpubench
+        COMPONENT command)
 set(binaries gpubench_cli gpubench_app gpubench_main)
 set_target_properties(${binaries} PROPERTIES EXCLUDE_FROM_ALL OFF)
 install(

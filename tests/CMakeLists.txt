@@ -15,7 +15,7 @@ endif()
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE . ../examples)
 target_compile_definitions(test_support INTERFACE "GPUBENCH_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
-target_link_libraries(test_support INTERFACE gpubench::gpubench gpubench_parsers)
+target_link_libraries(test_support INTERFACE gpubench::gpubench)
 
 function(add_fixture source folder)
   cmake_path(GET source STEM name)

@@ -17,7 +17,7 @@ add_compile_options("$<$<NOT:$<CONFIG:Debug>>:-O1>")
 
 add_library(gpubench_tools STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(gpubench_tools PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}/assets")
-target_link_libraries(gpubench_tools PUBLIC gpubench::gpubench gpubench_parsers)
+target_link_libraries(gpubench_tools PUBLIC gpubench::gpubench)
 
 # In a build folder, `gpubench tune` compiles with the checkout's headers.
 file(RELATIVE_PATH checkout "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")

@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <vector>
 
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/cuda/event_timer.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/stats/summary.hpp>
 
 #include "workloads.hpp"

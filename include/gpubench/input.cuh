@@ -17,7 +17,7 @@ namespace gpubench {
 /// The bytes of `load_input_host`, ready for use on any stream. The host need not hold them all.
 [[nodiscard]] inline buffer<std::uint8_t> load_input(state& s, const std::string& name,
                                                      std::size_t generated_bytes) {
-  if (const auto spec = detail::generated_input(s, name)) {
+  if (const auto spec = detail::generated_input(name)) {
     return generate<std::uint8_t>(generated_bytes, *spec, s.seed());
   }
   constexpr std::size_t block_bytes = std::size_t{4} << 20;

@@ -16,8 +16,8 @@
 
 #include <sys/stat.h>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/generate.hpp>
 #include <gpubench/suite/detail/host_memory.hpp>
 #include <gpubench/suite/state.hpp>
@@ -63,8 +63,7 @@ class input_file {
 };
 
 /// The data to generate, or nothing if `name` is a file's.
-inline std::optional<bit_entropy> generated_input(state& s, const std::string& name) {
-  static_cast<void>(s.param<std::string>("input", {}));  // It came as `name`, so it was read.
+inline std::optional<bit_entropy> generated_input(const std::string& name) {
   constexpr std::string_view prefix = "entropy:";
   if (!name.starts_with(prefix)) return std::nullopt;
   return bit_entropy{in_context(name, [&] { return parse_real(name.substr(prefix.size())); })};
@@ -76,7 +75,7 @@ inline std::optional<bit_entropy> generated_input(state& s, const std::string& n
 /// `--param input=FILE` puts files on an axis named Input, in place of its own values.
 [[nodiscard]] inline std::vector<std::uint8_t> load_input_host(state& s, const std::string& name,
                                                                std::size_t generated_bytes) {
-  if (const auto spec = detail::generated_input(s, name)) {
+  if (const auto spec = detail::generated_input(name)) {
     detail::require_host_bytes(s, generated_bytes);
     return generate_host<std::uint8_t>(generated_bytes, *spec, s.seed());
   }

@@ -5,22 +5,22 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/cuda/event_timer.hpp>
 #include <gpubench/cuda/detail/gpu_engine.hpp>
 #include <gpubench/cuda/detail/kernels.cuh>
+#include <gpubench/cuda/event_timer.hpp>
 #include <gpubench/cuda/nvtx.hpp>
 #include <gpubench/measure.hpp>
 
-namespace gpubench {
+namespace gpubench::inline GPUBENCH_DETAIL_BUILD {
 
 /// Times the contenders interleaved on the current GPU. All but the first have `versus` set.
 /// Throws `error` if a launch or a verification fails.
 inline std::vector<measurement> compare(const std::vector<contender>& contenders, hooks around = {},
                                         const options& how = {}) {
   if (contenders.empty()) throw error("compare was given no contenders");
-  detail::job work{
+  const detail::job work{
       .bodies = contenders, .around = std::move(around), .code = detail::compiled_code()};
-  return detail::gpu_engine().measure(work, how);
+  return detail::measure_plainly(detail::gpu_engine(), work, how);
 }
 
 /// Times the GPU work that `body` enqueues, on the current GPU.
@@ -34,4 +34,4 @@ measurement measure(Body&& body, const options& how) {
   return measure(body, {}, how);
 }
 
-}  // namespace gpubench
+}  // namespace gpubench::inline GPUBENCH_DETAIL_BUILD

@@ -11,14 +11,15 @@
 #include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/measure/policies.hpp>
 
-namespace gpubench {
+namespace gpubench::inline GPUBENCH_DETAIL_BUILD {
 
 /// Throws `error` if `body` fails verification, and whatever `body` throws.
 template <host_body Body>
 measurement measure_host(Body&& body, hooks around = {}, const options& how = {}) {
   const std::vector<contender> bodies{{.body = [&]() -> decltype(auto) { return body(); }}};
-  detail::job work{.bodies = bodies, .around = std::move(around), .code = detail::host_code()};
-  return detail::host_engine().measure(work, how).front();
+  const detail::job work{
+      .bodies = bodies, .around = std::move(around), .code = detail::host_code()};
+  return detail::measure_plainly(detail::host_engine(), work, how).front();
 }
 
 template <host_body Body>
@@ -26,4 +27,4 @@ measurement measure_host(Body&& body, const options& how) {
   return measure_host(body, {}, how);
 }
 
-}  // namespace gpubench
+}  // namespace gpubench::inline GPUBENCH_DETAIL_BUILD

@@ -35,7 +35,7 @@ byte_view view_bytes(const T* data, std::size_t count) {
 inline void require_decompressed_bytes(std::size_t got, std::size_t expected) {
   if (got == expected) return;
   throw wrong_output("the decompressed size is " + std::to_string(got) + " bytes, not " +
-              std::to_string(expected));
+                     std::to_string(expected));
 }
 
 /// A codec, and the memory that it works in. `gpu_side` has the same members.
@@ -88,7 +88,7 @@ round_trip_rows time_round_trip(state& s, Codec& subject, byte_view input) {
     const std::size_t wrong = side.first_difference(input, restored);
     if (wrong == input.size()) return true;
     throw wrong_output("the round trip changed byte " + std::to_string(wrong) + " of " +
-                std::to_string(input.size()));
+                       std::to_string(input.size()));
   };
 
   // Only decompressing can verify compression, and must before that row is given a time.
@@ -98,7 +98,7 @@ round_trip_rows time_round_trip(state& s, Codec& subject, byte_view input) {
     const std::size_t size = side.compressed_bytes(space);
     if (size == 0 || size > capacity) {
       throw wrong_output("the compressed size is " + std::to_string(size) +
-                  " bytes, outside 1 to " + std::to_string(capacity));
+                         " bytes, outside 1 to " + std::to_string(capacity));
     }
     compressed = space.first(size);
     pattern ^= 0xFFU;                           // No right answer equals both.

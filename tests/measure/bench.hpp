@@ -24,7 +24,12 @@ struct bench {
       bodies.push_back({std::to_string(bodies.size()), [](gpubench::stream_t, std::size_t) {}});
     }
     work.bodies = bodies;
-    return gpubench::detail::procedure(device, work, how, heat).run();
+    device.kind.asynchronous = bodies[0].body.takes_stream();
+    try {
+      return gpubench::detail::procedure(device, work, how, heat).run();
+    } catch (const gpubench::detail::body_failure& failure) {
+      std::rethrow_exception(failure.cause);
+    }
   }
 
   gpubench::measurement run() { return run_all().front(); }

@@ -272,5 +272,6 @@ TEST_CASE_METHOD(bench, "a profiler gets one run, after the warm-up, and there i
   work.profile = true;
   CHECK(run().time.count == 0);
   REQUIRE(device.rounds.size() == 2);
-  CHECK((!device.rounds[0].profiled && device.rounds[1].profiled));
+  CHECK(device.rounds[0].purpose == gb::detail::phase::warm_up);
+  CHECK(device.rounds[1].purpose == gb::detail::phase::profile);
 }

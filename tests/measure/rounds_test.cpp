@@ -125,8 +125,8 @@ TEST_CASE("rounds recorded on an H100 read as their bodies were written") {
   series_of("two").describe(two, gb::timer_kind::trace);
   CHECK(two.busy_seconds.value() == Approx(61.7e-6).margin(0.1e-6));
   CHECK(two.time.median > two.busy_seconds.value() + 1e-6);
-  CHECK_FALSE(series_of("two").records_miss_work());
-  CHECK(series_of("hidden").records_miss_work());
+  CHECK_FALSE(series_of("two").records_miss_work({}));
+  CHECK(series_of("hidden").records_miss_work({}));
   CHECK(read_round(rounds.at("escapes")).at(0).escaped);
 }
 

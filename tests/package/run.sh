@@ -14,7 +14,7 @@ cd "$work/$step"
 
 copy_source() {
   mkdir "$1"
-  cp -R "$source"/{CMakeLists.txt,LICENSE,cmake,include,src,tools} "$1"
+  cp -R "$source"/{CMakeLists.txt,LICENSE,cmake,include,tools} "$1"
 }
 
 build_project() {

@@ -6,8 +6,8 @@
 
 #include <gpubench/report/console.hpp>
 #include <gpubench/report/csv.hpp>
-#include <gpubench/report/markdown.hpp>
 #include <gpubench/report/detail/progress.hpp>
+#include <gpubench/report/markdown.hpp>
 
 #include "report/sample_report.hpp"
 #include "support/lines.hpp"

@@ -25,9 +25,11 @@ namespace {
 /// Every body takes 10 µs, on a card with 1 MB of cache.
 class scripted_engine : public gb::detail::engine {
  public:
-  std::vector<gb::measurement> measure(gb::detail::job& work, const gb::options& how) override {
+  std::vector<gb::measurement> measure(const gb::detail::job& work,
+                                       const gb::options& how) override {
     scripted_device device;
     device.scripts.resize(work.bodies.size());
+    device.kind.asynchronous = work.bodies[0].body.takes_stream();
     gb::detail::thermostat heat;
     return gb::detail::procedure(device, work, how, heat).run();
   }

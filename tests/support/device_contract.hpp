@@ -9,8 +9,8 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 
-#include <gpubench/measure/detail/reading.hpp>
 #include <gpubench/measure/detail/device.hpp>
+#include <gpubench/measure/detail/reading.hpp>
 
 /// Bodies 0 to 3 must: take 20 µs in one kernel; take 60 µs in two; take 20 µs and synchronise;
 /// take 100 µs on a stream that is never joined.
@@ -62,7 +62,11 @@ inline void check_device_contract(gpubench::detail::device& device, gpubench::de
   CHECK(alone.samples.at(0).host_seconds > 100e-6);
 
   work.around.reset = [](stream_t) { throw std::logic_error("from the reset"); };
-  CHECK_THROWS_AS(device.run(work, plan({{1}}, timer_kind::event, pacing_mode::queued)),
-                  std::logic_error);
-  CHECK(work.current == 1);
+  try {
+    device.run(work, plan({{1}}, timer_kind::event, pacing_mode::queued));
+    FAIL("the reset's exception was lost");
+  } catch (const body_failure& failure) {
+    CHECK(failure.body == 1);
+    CHECK_THROWS_AS(std::rethrow_exception(failure.cause), std::logic_error);
+  }
 }

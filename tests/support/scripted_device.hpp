@@ -36,11 +36,12 @@ class scripted_device : public gpubench::detail::device {
   double reset_seconds = 0;
   bool reset_synchronises = false;
   std::string no_trace;
+  gpubench::detail::device_traits kind;
   std::function<double(double now)> sm_clock_hz = [](double) { return 2e9; };
   gpubench::detail::device_status condition;
   std::vector<round_plan> rounds;  ///< Every plan that it was given.
 
-  round_facts run(gpubench::detail::job& work, const round_plan& plan) override {
+  round_facts run(const gpubench::detail::job& work, const round_plan& plan) override {
     rounds.push_back(plan);
     calls_.resize(scripts.size());
     round_facts facts;
@@ -50,7 +51,8 @@ class scripted_device : public gpubench::detail::device {
     for (const auto& turn : plan.turns) {
       if (facts.samples.size() % plan.samples_per_gate == 0) queued = 0;
       if (turn.body != gpubench::detail::no_body) queued += scripts[turn.body].kernels * plan.batch;
-      const bool waited = run_sample(work, plan, turn, facts);
+      const bool waited =
+          gpubench::detail::blaming(turn.body, [&] { return run_sample(work, plan, turn, facts); });
       if (gated && (waited || (queued > 1020 && plan.timer != gpubench::timer_kind::graph))) {
         now_ += plan.gate_timeout_seconds;
         facts.gate_timed_out = true;
@@ -64,6 +66,7 @@ class scripted_device : public gpubench::detail::device {
   void poison(const gpubench::output& memory, unsigned char pattern) override {
     std::memset(memory.data(), pattern, memory.size_bytes());
   }
+  [[nodiscard]] gpubench::detail::device_traits traits() const override { return kind; }
   std::string why_not_traceable() override { return no_trace; }
   gpubench::detail::device_status status() override { return condition; }
   double now() override { return now_; }
@@ -71,7 +74,7 @@ class scripted_device : public gpubench::detail::device {
 
  private:
   /// Whether anything in it waited for the GPU.
-  bool run_sample(gpubench::detail::job& work, const round_plan& plan,
+  bool run_sample(const gpubench::detail::job& work, const round_plan& plan,
                   const gpubench::detail::turn& turn, round_facts& facts) {
     const std::size_t sample = facts.samples.size();
     const bool traced = plan.timer == gpubench::timer_kind::trace;
@@ -84,7 +87,6 @@ class scripted_device : public gpubench::detail::device {
     times.event_seconds = times.host_seconds = empty_pair_seconds;
     if (turn.body == gpubench::detail::no_body) return false;
 
-    work.current = turn.body;
     if (work.around.reset) work.around.reset(nullptr, turn.copy);
     if (work.around.host_reset) work.around.host_reset();
     const double before = 5e-6 + reset_seconds + plan.evict_multiple * evict_seconds;

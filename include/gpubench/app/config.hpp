@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <gpubench/app/setting.hpp>
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 
 namespace gpubench {
 namespace detail {
@@ -37,7 +37,7 @@ struct config_table {
 
 struct flag_reader;
 
-/// Defined in gpubench::app, which alone parses toml++.
+/// Defined by gpubench::app or main.hpp, so that other files need not parse toml++.
 config_table read_config(const std::string& file, const std::string& section);
 
 }  // namespace detail

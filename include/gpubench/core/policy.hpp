@@ -11,6 +11,13 @@
 
 namespace gpubench {
 
+namespace detail {
+
+/// More would take gigabytes to store and say nothing new.
+inline constexpr std::size_t max_samples = 1'000'000;
+
+}  // namespace detail
+
 /// What a policy is shown.
 struct progress {
   std::span<const double> samples{};  ///< The times so far, in seconds.

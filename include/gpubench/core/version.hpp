@@ -3,6 +3,9 @@
 
 #include <string_view>
 
+/// 10000 * major + 100 * minor + patch, for `#if`.
+#define GPUBENCH_VERSION 100
+
 namespace gpubench {
 
 inline constexpr std::string_view version = "0.1.0";

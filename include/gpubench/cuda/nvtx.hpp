@@ -3,7 +3,9 @@
 
 #include <string>
 
-#if !defined(GPUBENCH_DISABLE_NVTX) && !defined(NVTX_DISABLE)
+#include <gpubench/core/detail/build.hpp>
+
+#if GPUBENCH_DETAIL_NVTX
 #include <nvtx3/nvToolsExt.h>
 
 // Each form has a namespace of its own, so that files built either way link together.

@@ -9,8 +9,8 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/units.hpp>
 #include <gpubench/data/arithmetic.hpp>
-#include <gpubench/data/element.hpp>
 #include <gpubench/data/detail/permutation.hpp>
+#include <gpubench/data/element.hpp>
 #include <gpubench/data/random.hpp>
 
 namespace gpubench {

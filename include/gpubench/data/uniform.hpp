@@ -9,9 +9,9 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/units.hpp>
 #include <gpubench/data/arithmetic.hpp>
+#include <gpubench/data/detail/value_range.hpp>
 #include <gpubench/data/element.hpp>
 #include <gpubench/data/random.hpp>
-#include <gpubench/data/detail/value_range.hpp>
 
 namespace gpubench {
 

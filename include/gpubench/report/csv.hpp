@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include <gpubench/core/report.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/report.hpp>
 #include <gpubench/report/detail/table.hpp>
 
 namespace gpubench {

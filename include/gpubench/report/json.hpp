@@ -7,11 +7,11 @@
 #include <string_view>
 #include <utility>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/core/report.hpp>
-#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/detail/file.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/detail/text.hpp>
 
 namespace gpubench {

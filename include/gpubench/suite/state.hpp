@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/hooks.hpp>
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/hooks.hpp>
 #include <gpubench/core/result.hpp>
 #include <gpubench/suite/row.hpp>
 

@@ -20,13 +20,13 @@ namespace gpubench::detail {
 /// "usage_error" or "no_gpu" ends the run.
 class case_server {
  public:
-  case_server(const case_plan& plan, const run_settings& asked, std::function<void()> setup)
+  case_server(const case_plan& plan, const request& asked, std::function<void()> setup)
       : plan_(plan), asked_(asked), setup_(std::move(setup)) {}
 
-  json answer(const json& request) {
+  json answer(const json& message) {
     json reply;
     try {
-      reply = request.contains("open") ? open(request) : run(request.at("case").get<std::size_t>());
+      reply = message.contains("open") ? open(message) : run(message.at("case").get<std::size_t>());
     } catch (const usage_error& problem) {
       reply = {{"usage_error", problem.what()}};
     } catch (const no_gpu_error& problem) {
@@ -41,12 +41,12 @@ class case_server {
   }
 
  private:
-  json open(const json& request) {
+  json open(const json& message) {
     json reply = json::object();
-    if (request.at("open").is_null()) {
+    if (message.at("open").is_null()) {
       device_.measurer = open_host();
     } else {
-      device_ = open_gpu(request.at("open").get<int>(), request.at("wrap").get<bool>());
+      device_ = open_gpu(message.at("open").get<int>(), message.at("wrap").get<bool>());
       reply = {{"device", encode(device_.info)}, {"gpu_count", device_.gpu_count}};
     }
     if (setup_) setup_();
@@ -56,11 +56,14 @@ class case_server {
   json run(std::size_t index) {
     const planned_case planned = plan_.at(index);
     const benchmark& source = find_benchmark(registry(), planned.source->benchmark);
-    case_record record{.how = options_for(asked_, source.how),
+    case_record record{.how = asked_.applied_to(source.how),
                        .seed = asked_.seed,
                        .params = {asked_.params.begin(), asked_.params.end()},
                        .code = source.code,
                        .profile = asked_.profile};
+    for (const declared_axis& declared : source.axes) {
+      if (!declared.param.empty()) record.params_read.push_back(declared.param);
+    }
     run_case(source, planned.axes, *device_.measurer, device_.info.peak_bytes_per_second, record);
     return {{"rows", encode(record.rows)},
             {"params_read", record.params_read},
@@ -68,7 +71,7 @@ class case_server {
   }
 
   const case_plan& plan_;
-  const run_settings& asked_;
+  const request& asked_;
   std::function<void()> setup_;
   opened_gpu device_;
 };

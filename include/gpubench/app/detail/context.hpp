@@ -50,7 +50,7 @@ inline std::string utc_now() {
 
 /// All but the devices and the plan.
 inline run_context gather_context(const std::vector<std::string>& command_line,
-                                  const run_settings& asked) {
+                                  const request& asked) {
   std::array<char, 256> hostname{};
   ::gethostname(hostname.data(), hostname.size() - 1);
   run_context context{.program = std::filesystem::path(command_line.front()).filename(),
@@ -67,10 +67,11 @@ inline run_context gather_context(const std::vector<std::string>& command_line,
 #endif
                       .toolkit = toolkit_version(),
                       .seed = asked.seed,
-                      .settings = {asked.measuring.begin(), asked.measuring.end()},
                       .shard_index = asked.part.index,
                       .shard_count = asked.part.count,
                       .complete = false};
+  for (const auto& [flag, change] : asked.overrides)
+    context.settings.emplace_back(flag, change.text);
   for (const auto& [key, value] : asked.params)
     context.settings.emplace_back("param." + key, value);
   if (asked.profile) context.settings.emplace_back("profile", "true");

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include <gpubench/app/detail/request.hpp>
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/report.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/report/console.hpp>
 #include <gpubench/report/detail/progress.hpp>
 
@@ -33,7 +33,7 @@ inline std::size_t columns_of(int fd) {
 
 class display {
  public:
-  explicit display(const run_settings& asked)
+  explicit display(const request& asked)
       : quiet_(asked.quiet),
         live_(!asked.quiet && ::isatty(STDERR_FILENO) != 0),
         line_per_case_(!asked.quiet && !live_ && asked.progress) {}

@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/core/report.hpp>
 #include <gpubench/report/detail/journal_file.hpp>
-#include <gpubench/report/json.hpp>
 #include <gpubench/report/detail/one_sweep.hpp>
+#include <gpubench/report/json.hpp>
 
 namespace gpubench::detail {
 

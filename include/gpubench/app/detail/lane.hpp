@@ -16,7 +16,7 @@
 #include <gpubench/app/detail/request.hpp>
 #include <gpubench/app/detail/signals.hpp>
 #include <gpubench/app/detail/worker.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/core/detail/clock.hpp>
 
 namespace gpubench::detail {
 
@@ -48,7 +48,7 @@ struct finished_case {
 class lane {
  public:
   /// Starts a worker on that GPU, or on the host without one.
-  lane(const case_plan& plan, const run_settings& asked, std::function<void()> setup,
+  lane(const case_plan& plan, const request& asked, std::function<void()> setup,
        std::optional<int> gpu, bool wrap = false)
       : plan_(plan), asked_(asked), setup_(std::move(setup)), gpu_(gpu) {
     open(wrap);
@@ -66,7 +66,7 @@ class lane {
     }
     if (!worker_) open(false);
     const benchmark& source = find_benchmark(registry(), plan_.at(index).source->benchmark);
-    ask({{"case", index}}, options_for(asked_, source.how).kill_after_seconds);
+    ask({{"case", index}}, asked_.applied_to(source.how).kill_after_seconds);
     running_ = index;
   }
 
@@ -101,7 +101,7 @@ class lane {
   void open(bool wrap) {
     const auto server = std::make_shared<case_server>(plan_, asked_, setup_);
     worker_ = std::make_unique<worker>(
-        [server](const json& request) { return server->answer(request); }, asked_.in_process);
+        [server](const json& message) { return server->answer(message); }, asked_.in_process);
     // --kill-after is for cases: starting CUDA can take longer than a short one allows.
     ask({{"open", gpu_ ? json(*gpu_) : json()}, {"wrap", wrap}}, options{}.kill_after_seconds);
     std::optional<json> answer;
@@ -115,10 +115,10 @@ class lane {
     gpu_ = info_.index;
   }
 
-  void ask(const json& request, double limit_seconds) {
+  void ask(const json& message, double limit_seconds) {
     limit_seconds_ = limit_seconds;
     asked_at_ = steady_seconds();
-    worker_->ask(request);
+    worker_->ask(message);
   }
 
   std::optional<json> poll_worker() {
@@ -140,7 +140,7 @@ class lane {
   }
 
   const case_plan& plan_;
-  const run_settings& asked_;
+  const request& asked_;
   std::function<void()> setup_;
   std::optional<int> gpu_;
   device_info info_;

@@ -1,4 +1,4 @@
-// The engines, as gpubench::app compiles them: once, and optimised.
+// Opens a device. Only declared, so that gpubench::app can compile the engines apart, optimised.
 #pragma once
 
 #include <memory>

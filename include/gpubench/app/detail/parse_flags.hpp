@@ -10,8 +10,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 
 namespace gpubench::detail {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/suite/detail/axis_choice.hpp>
 
 namespace gpubench::detail {

@@ -17,15 +17,15 @@
 #include <gpubench/app/detail/journal.hpp>
 #include <gpubench/app/detail/lane.hpp>
 #include <gpubench/app/detail/outputs.hpp>
-#include <gpubench/app/run.hpp>
 #include <gpubench/app/detail/request.hpp>
 #include <gpubench/app/detail/signals.hpp>
+#include <gpubench/app/run.hpp>
 
 namespace gpubench::detail {
 
 class supervisor {
  public:
-  supervisor(run_settings asked, run_context context, const run_hooks& with)
+  supervisor(request asked, run_context context, const run_hooks& with)
       : asked_(std::move(asked)),
         with_(with),
         run_{.context = std::move(context)},
@@ -215,7 +215,7 @@ class supervisor {
   }
 
   signal_guard signals_;
-  run_settings asked_;
+  request asked_;
   const run_hooks& with_;
   report run_;
   outputs outputs_;

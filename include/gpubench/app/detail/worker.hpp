@@ -91,14 +91,14 @@ class worker {
   /// To poll; -1 in process.
   [[nodiscard]] int fd() const { return channel_.fd(); }
 
-  void ask(const json& request) {
+  void ask(const json& message) {
     if (local_) {
-      local_answer_ = local_(request);
+      local_answer_ = local_(message);
       return;
     }
     busy_ = true;
     try {
-      channel_.send(request);
+      channel_.send(message);
     } catch (const usage_error&) {
       // It has died, which `poll` will report.
     }
@@ -133,9 +133,9 @@ class worker {
     signal_guard::enter_worker();
     try {
       while (::getppid() == supervisor) {
-        const std::optional<json> request = to_supervisor.receive(true);
-        if (!request) break;
-        to_supervisor.send(answer(*request));
+        const std::optional<json> message = to_supervisor.receive(true);
+        if (!message) break;
+        to_supervisor.send(answer(*message));
       }
     } catch (...) {
       ::_exit(exit_status::case_failed);

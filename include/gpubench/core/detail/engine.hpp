@@ -1,37 +1,19 @@
 // What a benchmark's state needs from whatever does the measuring.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <exception>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <gpubench/core/detail/build.hpp>
 #include <gpubench/core/hooks.hpp>
 #include <gpubench/core/measurement.hpp>
 #include <gpubench/core/options.hpp>
 
 namespace gpubench::detail {
-
-#ifdef __OPTIMIZE__
-constexpr bool unoptimised_host_code = false;
-#else
-constexpr bool unoptimised_host_code = true;
-#endif
-
-/// The kernels that measuring needs. The benchmark's own file compiles them, so that they are
-/// built for its architectures and the rest of the library needs no nvcc.
-struct device_code {
-  const void* gate = nullptr;
-  const void* evict = nullptr;
-  bool debug_build = false;
-  bool unoptimised_host = false;
-};
-
-/// For a file without kernels, as its flags compile it.
-template <bool Unoptimised = unoptimised_host_code>
-device_code host_code() {
-  return {.unoptimised_host = Unoptimised};
-}
 
 /// Bodies to be measured together.
 struct job {
@@ -41,9 +23,29 @@ struct job {
   std::size_t copies = 1;
   bool rotation_fits_cache = false;
   bool profile = false;  ///< Run each body once for a profiler, and take no times.
-  /// The body that ran last, kept up to date so that a failure can be laid at its door.
-  std::size_t current = 0;
 };
+
+/// Wraps an exception that is one body's fault.
+struct body_failure {
+  std::size_t body;
+  std::exception_ptr cause;
+};
+
+/// Runs `step`, and lays whatever it throws at that body's door, unless it is at another's.
+template <std::invocable Step>
+decltype(auto) blaming(std::size_t body, const Step& step) {
+  try {
+    return step();
+  } catch (const body_failure&) {
+    throw;
+  } catch (...) {
+    throw body_failure{body, std::current_exception()};  // NOLINT(*-exception-baseclass)
+  }
+}
+
+[[noreturn]] inline void refuse(std::size_t body, const std::string& why) {
+  throw body_failure{body, std::make_exception_ptr(error(why))};  // NOLINT(*-exception-baseclass)
+}
 
 class engine {
  public:
@@ -52,8 +54,8 @@ class engine {
   engine& operator=(const engine&) = delete;
   virtual ~engine() = default;
 
-  /// One measurement for each body. Throws if any of them fails.
-  virtual std::vector<measurement> measure(job& work, const options& how) = 0;
+  /// One measurement for each body. Throws `body_failure` if one of them fails.
+  virtual std::vector<measurement> measure(const job& work, const options& how) = 0;
 
   // An engine without a GPU needs none of the rest.
   [[nodiscard]] virtual stream_t stream() { return nullptr; }
@@ -66,5 +68,15 @@ class engine {
   /// False after a fault that only a new process recovers from.
   [[nodiscard]] virtual bool usable() const { return true; }
 };
+
+/// For a plain call, whose caller expects a body's exception as it was thrown.
+inline std::vector<measurement> measure_plainly(engine&& measurer, const job& work,
+                                                const options& how) {
+  try {
+    return measurer.measure(work, how);
+  } catch (const body_failure& failure) {
+    std::rethrow_exception(failure.cause);
+  }
+}
 
 }  // namespace gpubench::detail

@@ -6,11 +6,12 @@
 
 #include <cuda_runtime_api.h>
 
+#include <gpubench/core/detail/build.hpp>
 #include <gpubench/cuda/check.hpp>
 #include <gpubench/cuda/detail/gate_signals.hpp>
 #include <gpubench/cuda/detail/handle.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class gate {
  public:
@@ -62,4 +63,4 @@ class gate {
   void* on_device_ = nullptr;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -21,18 +22,17 @@ extern "C" cudaError_t cudaProfilerStop();
 
 #include <gpubench/cuda/check.hpp>
 #include <gpubench/cuda/detail/device_info.hpp>
-#include <gpubench/cuda/event_timer.hpp>
 #include <gpubench/cuda/detail/gate.hpp>
 #include <gpubench/cuda/detail/graph_cache.hpp>
 #include <gpubench/cuda/detail/handle.hpp>
 #include <gpubench/cuda/detail/l2_cache.hpp>
 #include <gpubench/cuda/detail/nvml.hpp>
-#include <gpubench/cuda/nvtx.hpp>
 #include <gpubench/cuda/detail/tracer.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/cuda/event_timer.hpp>
+#include <gpubench/cuda/nvtx.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Outputs may be in device memory or in the host's.
 inline void poison_anywhere(const output& memory, unsigned char pattern) {
@@ -63,7 +63,7 @@ class gpu_device : public device {
   [[nodiscard]] cudaStream_t own_stream() const { return own_stream_.get(); }
   void use_stream(cudaStream_t stream) { stream_ = stream; }
 
-  round_facts run(job& work, const round_plan& plan) override {
+  round_facts run(const job& work, const round_plan& plan) override {
     const nvtx_range range(range_name(work, plan));
     prepare(work, plan);
     gate_.begin_round();
@@ -73,7 +73,7 @@ class gpu_device : public device {
       run_queued(work, plan, facts);
     } else {
       for (std::size_t i = 0; i < plan.turns.size() && !facts.gate_timed_out; ++i) {
-        run_alone(work, plan, facts);
+        blaming(plan.turns[i].body, [&] { run_alone(work, plan, facts); });
       }
     }
     if (plan.pacing != pacing_mode::ungated) facts.sm_clock_hz = gate_.sm_clock_hz();
@@ -95,15 +95,15 @@ class gpu_device : public device {
   }
   std::string why_not_traceable() override { return tracer::instance().why_unavailable(); }
   device_status status() override { return monitor_.status(); }
-  double now() override { return steady_seconds(); }
-  void rest(double seconds) override { sleep_seconds(seconds); }
+  [[nodiscard]] device_traits traits() const override { return {}; }
 
  private:
   static std::string range_name(const job& work, const round_plan& plan) {
     const bool one_body = work.bodies.size() == 1 || plan.turns.size() == 1;
     const std::size_t body = plan.turns.front().body;
     const std::string name = one_body && body != no_body ? work.bodies[body].name : "";
-    return (name.empty() ? name : name + " ") + std::string(plan.purpose);
+    constexpr std::array phases{"warm-up", "probe", "samples", "verify", "profile", "clock check"};
+    return (name.empty() ? name : name + " ") + phases[static_cast<std::size_t>(plan.purpose)];
   }
 
   void set_tracing(bool on) {
@@ -113,7 +113,7 @@ class gpu_device : public device {
   }
 
   /// All that may allocate or synchronise, which nothing behind the gate may.
-  void prepare(job& work, const round_plan& plan) {
+  void prepare(const job& work, const round_plan& plan) {
     if (!work.profile && !std::exchange(driver_settled_, true)) settle_driver(work.code.evict);
     set_tracing(plan.timer == timer_kind::trace);
     if (timers_.size() < plan.turns.size()) timers_.resize(plan.turns.size());
@@ -125,8 +125,7 @@ class gpu_device : public device {
     }
     if (plan.timer != timer_kind::graph) return;
     for (const turn& next : plan.turns) {
-      work.current = next.body;
-      graphs_.get(work, next, plan.batch, stream_);
+      blaming(next.body, [&] { graphs_.get(work, next, plan.batch, stream_); });
     }
     synchronize();
   }
@@ -149,30 +148,30 @@ class gpu_device : public device {
     if (tracing_) marks_.push_back(tracer::mark());
   }
 
-  void reset(job& work, const turn& next) {
-    if (next.body == no_body) return;
-    work.current = next.body;
-    if (!work.around.reset) return;
+  void reset(const job& work, const turn& next) {
+    if (next.body == no_body || !work.around.reset) return;
     work.around.reset(stream_, next.copy);
     check(cudaGetLastError(), "the reset failed");
   }
 
-  void run_queued(job& work, const round_plan& plan, round_facts& facts) {
+  void run_queued(const job& work, const round_plan& plan, round_facts& facts) {
     while (facts.samples.size() < plan.turns.size() && !gate_.timed_out()) {
       const gate::hold closed(gate_, work.code.gate, stream_, plan.gate_timeout_seconds);
       const std::size_t end =
           std::min(facts.samples.size() + plan.samples_per_gate, plan.turns.size());
       for (std::size_t i = facts.samples.size(); i < end && !gate_.timed_out(); ++i) {
-        reset(work, plan.turns[i]);
-        cache_.evict(plan.evict_multiple, work.code.evict, stream_);
-        enqueue_sample(work, plan, facts);
+        blaming(plan.turns[i].body, [&] {
+          reset(work, plan.turns[i]);
+          cache_.evict(plan.evict_multiple, work.code.evict, stream_);
+          enqueue_sample(work, plan, facts);
+        });
       }
     }
     synchronize();
     facts.gate_timed_out = gate_.timed_out();
   }
 
-  void run_alone(job& work, const round_plan& plan, round_facts& facts) {
+  void run_alone(const job& work, const round_plan& plan, round_facts& facts) {
     const turn& next = plan.turns[facts.samples.size()];
 
     reset(work, next);
@@ -194,11 +193,11 @@ class gpu_device : public device {
     facts.gate_timed_out = gate_.timed_out();
   }
 
-  void run_ungated(job& work, const round_plan& plan, round_facts& facts) {
+  void run_ungated(const job& work, const round_plan& plan, round_facts& facts) {
     cache_.evict(plan.evict_multiple, work.code.evict, stream_);
     synchronize();
     std::optional<nvtx_range> profiled;
-    if (plan.profiled) {
+    if (plan.purpose == phase::profile) {
       check(cudaProfilerStart());
       profiled.emplace("body");
     }
@@ -211,11 +210,11 @@ class gpu_device : public device {
     facts.samples.back().host_seconds = end - start;
     facts.samples.back().drain_seconds = end - stream_done;
     profiled.reset();
-    if (plan.profiled) check(cudaProfilerStop());
+    if (plan.purpose == phase::profile) check(cudaProfilerStop());
   }
 
   /// Even traced samples get events: they keep a dependent launch from starting early.
-  void enqueue_sample(job& work, const round_plan& plan, round_facts& facts) {
+  void enqueue_sample(const job& work, const round_plan& plan, round_facts& facts) {
     const std::size_t i = facts.samples.size();
     const turn& next = plan.turns[i];
     const bool graph = plan.timer == timer_kind::graph;
@@ -265,4 +264,4 @@ class gpu_device : public device {
   bool driver_settled_ = false;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

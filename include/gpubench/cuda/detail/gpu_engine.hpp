@@ -16,7 +16,7 @@
 #include <gpubench/measure/detail/procedure.hpp>
 #include <gpubench/measure/detail/thermostat.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Times host code whose hooks may use the GPU.
 class host_beside_gpu : public host_device {
@@ -42,12 +42,11 @@ class gpu_engine : public engine {
  public:
   [[nodiscard]] const device_info& info() const { return gpu_.info(); }
 
-  std::vector<measurement> measure(job& work, const options& how) override {
+  std::vector<measurement> measure(const job& work, const options& how) override {
     check(cudaGetLastError(), "before measuring");
     check(cudaDeviceSynchronize(), "before measuring");
     if (!work.bodies.front().body.takes_stream()) {
-      host_beside_gpu host(gpu_.stream());
-      return procedure(host, work, how, heat_).run();
+      return host_beside_gpu(gpu_.stream()).measure(work, how);
     }
     try {
       std::vector<measurement> measured = procedure(gpu_, work, how, heat_).run();
@@ -89,4 +88,4 @@ class gpu_engine : public engine {
   std::optional<nvtx_range> range_;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -15,7 +15,7 @@
 #include <gpubench/cuda/detail/handle.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Calls the turn's body `batch` times, each on the next copy, and checks its launches.
 inline void enqueue_batch(const job& work, const turn& next, std::size_t batch,
@@ -55,4 +55,4 @@ class graph_cache {
   std::map<std::pair<std::size_t, std::size_t>, owned_graph_exec> graphs_;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/detail/build.hpp>
 #include <gpubench/cuda/detail/gate_signals.hpp>
 
 namespace gpubench::detail {
@@ -59,19 +59,16 @@ __global__ void evict_kernel(uint4* words, std::size_t count) {
   if (seen != 0) words->x = seen;  // Never, but the compiler must keep the loads.
 }
 
-#ifdef __CUDACC_DEBUG__
-constexpr bool debug_device_code = true;
-#else
-constexpr bool debug_device_code = false;
-#endif
+inline namespace GPUBENCH_DETAIL_BUILD {
 
 /// The kernels as this file's flags compile them.
-template <bool Debug = debug_device_code, bool Unoptimised = unoptimised_host_code>
-device_code compiled_code() {
-  return {.gate = reinterpret_cast<const void*>(&gate_kernel<Debug>),
-          .evict = reinterpret_cast<const void*>(&evict_kernel<Debug>),
-          .debug_build = Debug,
-          .unoptimised_host = Unoptimised};
+inline device_code compiled_code() {
+  constexpr bool debug = GPUBENCH_DETAIL_DEBUG != 0;
+  return {.gate = reinterpret_cast<const void*>(&gate_kernel<debug>),
+          .evict = reinterpret_cast<const void*>(&evict_kernel<debug>),
+          .debug_build = debug,
+          .unoptimised_host = host_code().unoptimised_host};
 }
 
+}  // namespace GPUBENCH_DETAIL_BUILD
 }  // namespace gpubench::detail

@@ -11,7 +11,7 @@
 #include <gpubench/cuda/detail/handle.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class l2_cache {
  public:
@@ -64,4 +64,4 @@ class l2_cache {
   std::size_t saved_set_aside_bytes_ = 0;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -8,10 +8,9 @@
 #include <utility>
 
 #include <gpubench/cuda/detail/shared_library.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// A toolkit may lack nvml.h, so the little that is needed of NVML's ABI is spelt out here.
 namespace nvml_abi {
@@ -106,4 +105,4 @@ class nvml_monitor {
   double processes_expire_ = 0;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -13,7 +13,7 @@ class shared_library {
   /// Loads the first of `names` that can be loaded.
   explicit shared_library(std::initializer_list<const char*> names, int flags = 0) {
     for (const char* name : names) {
-      if (handle_ == nullptr) handle_ = dlopen(name, RTLD_LAZY | flags);
+      if (handle_ == nullptr && name != nullptr) handle_ = dlopen(name, RTLD_LAZY | flags);
     }
   }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <gpubench/core/detail/build.hpp>
+
 namespace gpubench::detail {
 
 struct traced_operation {
@@ -23,7 +25,7 @@ struct trace {
 
 }  // namespace gpubench::detail
 
-#if !defined(GPUBENCH_DISABLE_CUPTI) && __has_include(<cupti_activity.h>)
+#if GPUBENCH_DETAIL_CUPTI
 
 #include <array>
 #include <cstdlib>
@@ -40,7 +42,13 @@ struct trace {
 #include <gpubench/cuda/detail/kernel_name.hpp>
 #include <gpubench/cuda/detail/shared_library.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline with_cupti {
+
+/// The library that goes with the headers, where any of the program's files was told of it.
+inline const char* cupti_path = nullptr;
+#ifdef GPUBENCH_CUPTI_LIBRARY
+[[maybe_unused]] static const char* const cupti_path_noted = cupti_path = GPUBENCH_CUPTI_LIBRARY;
+#endif
 
 /// One for the process, as CUPTI allows one subscriber.
 class tracer {
@@ -190,12 +198,7 @@ class tracer {
     return entry->second;
   }
 
-  // The library that goes with the headers, if it is where it was at build time.
-  shared_library library_{
-#ifdef GPUBENCH_CUPTI_LIBRARY
-      GPUBENCH_CUPTI_LIBRARY,
-#endif
-      library_name().c_str()};
+  shared_library library_{cupti_path, library_name().c_str()};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(cuptiEnableCallback)* enable_callback_ = nullptr;
   decltype(cuptiActivityEnable)* enable_ = nullptr;
@@ -210,11 +213,11 @@ class tracer {
   std::string why_unavailable_;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline with_cupti
 
 #else
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline without_cupti {
 
 class tracer {
  public:
@@ -233,6 +236,6 @@ class tracer {
       "this program was built without it; rebuild with CUPTI, or ask for --timer event";
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline without_cupti
 
 #endif

@@ -8,18 +8,39 @@
 #include <string_view>
 #include <vector>
 
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/core/enums.hpp>
 #include <gpubench/core/hooks.hpp>
 #include <gpubench/core/measurement.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// In place of a body's index: time nothing, which shows what an empty event pair reads.
 inline constexpr std::size_t no_body = std::numeric_limits<std::size_t>::max();
 
 /// Enough to evict even the lines that a reset has just written.
 inline constexpr double full_eviction = 3;
+
+/// What the decisions need to know of a device. The defaults are those of an H100.
+struct device_traits {
+  bool asynchronous = true;             ///< Bodies enqueue work on it, rather than do it.
+  double tick_seconds = 32e-9;          ///< The step of its clock.
+  double event_jitter_seconds = 2e-6;   ///< Events wander by this whatever the body does.
+  double event_excess_seconds = 10e-6;  ///< The most that they exceed the records' span by.
+  double shortest_work_seconds = 0.5e-6;
+  double idle_wait_seconds = 15e-6;   ///< The most that it takes to wait for it when it is idle.
+  double quick_body_seconds = 18e-6;  ///< Too short to dirty much of the cache.
+  double recovery_seconds = 1;        ///< For its clock to be back after a heavy load.
+  std::size_t queue_entries = 900;    ///< A launch blocks at about 1,020; events count too.
+
+  /// A little over a tick, since CUPTI scales its records and rounds them to nanoseconds.
+  [[nodiscard]] double resolution_seconds(timer_kind clock) const {
+    return clock == timer_kind::host ? 10e-9 : tick_seconds * 33 / 32;
+  }
+};
+
+enum class phase { warm_up, probe, samples, verify, profile, clock_check };
 
 /// One sample to take. A batch runs on the copies that follow `copy`.
 struct turn {
@@ -37,8 +58,7 @@ struct round_plan {
   /// enqueued.
   std::size_t samples_per_gate = 1;
   double gate_timeout_seconds = 0;
-  std::string_view purpose{};  ///< Names the round's NVTX range.
-  bool profiled = false;       ///< Tell a profiler to capture the body.
+  phase purpose = phase::samples;
 };
 
 /// One kernel, copy or fill, by the GPU's own record.
@@ -78,15 +98,17 @@ class device {
   device& operator=(const device&) = delete;
   virtual ~device() = default;
 
-  /// Starts and ends with the device idle. Throws if a body or a hook fails.
-  virtual round_facts run(job& work, const round_plan& plan) = 0;
+  /// Starts and ends with the device idle. Throws `body_failure` if a body or a hook fails.
+  virtual round_facts run(const job& work, const round_plan& plan) = 0;
   virtual void poison(const output& memory, unsigned char pattern) = 0;
+  [[nodiscard]] virtual device_traits traits() const = 0;
+
   /// Empty if rounds can be traced.
   virtual std::string why_not_traceable() = 0;
   virtual device_status status() = 0;
   /// Seconds on a steady clock.
-  virtual double now() = 0;
-  virtual void rest(double seconds) = 0;
+  virtual double now() { return steady_seconds(); }
+  virtual void rest(double seconds) { sleep_seconds(seconds); }
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

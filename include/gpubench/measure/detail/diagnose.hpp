@@ -1,4 +1,4 @@
-// Diagnoses: reasons to doubt a time, each with its fix.
+// Reasons to doubt a time that its samples and the GPU's condition show.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,13 @@
 #include <string>
 #include <vector>
 
-#include <gpubench/core/measurement.hpp>
-#include <gpubench/core/result.hpp>
+#include <gpubench/core/detail/build.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/measurement.hpp>
 #include <gpubench/core/units.hpp>
 #include <gpubench/stats/summary.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 using diagnosis = std::optional<warning>;
 
@@ -60,6 +60,14 @@ inline diagnosis two_clusters(std::span<const double> samples, double least_seco
                      ", so the median says little; look for state that changes between runs"};
 }
 
+/// Differences under `least_seconds` are the clock's own.
+inline diagnosis odd_shape(const measurement& m, double least_seconds) {
+  if (diagnosis found = drift(m.samples, least_seconds)) return found;
+  // Close clusters, such as DRAM refresh makes, matter only if they kept the median from settling.
+  const double least_gap_seconds = (m.stopped_by == "budget" ? 0.02 : 0.1) * m.time.median;
+  return two_clusters(m.samples, std::max(least_seconds, least_gap_seconds));
+}
+
 inline diagnosis stopped_by_budget(const measurement& m) {
   if (m.stopped_by != "budget") return std::nullopt;
   std::string message = "stopped by the budget after " + std::to_string(m.time.count) + " samples";
@@ -82,71 +90,4 @@ inline diagnosis throttled(const gpu_condition& now, double rested_hz) {
   return warning{"throttled", message + "; use --sustain for the settled time"};
 }
 
-inline diagnosis above_peak(const result& row, double peak_bytes_per_second) {
-  const double moved_bytes =
-      std::max(row.work.read_bytes + row.work.written_bytes, row.work.input_bytes);
-  if (peak_bytes_per_second <= 0 || moved_bytes <= peak_bytes_per_second * row.time.median) {
-    return std::nullopt;
-  }
-  return warning{"above-peak",
-                 row.cache == cache_mode::rotate
-                     ? "faster than the card's memory even with rotate; check the declared bytes"
-                     : "faster than the card's memory, so L2 served part of it; use --cache "
-                       "rotate, or check the declared bytes"};
-}
-
-// What the way of measuring has to say.
-
-inline warning host_paced_warning() {
-  return {"host-paced",
-          "the body synchronises, is slow on the host or overfills the queue, so its time includes "
-          "the host's; allocate and synchronise outside it"};
-}
-
-inline warning escaped_warning() {
-  return {"escaped-work",
-          "work ran outside the benchmark's stream, and was counted; launch on the stream, or join "
-          "it with cudaStreamWaitEvent"};
-}
-
-inline warning records_miss_warning(timer_kind headline) {
-  return {"records-miss-work",
-          std::string("CUPTI's records miss part of the body (a conditional graph, a device-side "
-                      "launch or a host function); ") +
-              (headline == timer_kind::trace ? "use --timer event for the whole time"
-                                             : "this time is the whole, by events")};
-}
-
-inline warning no_trace_warning(const std::string& why) {
-  return {"no-trace", "timed without CUPTI, which reads about 3 µs high: " + why};
-}
-
-inline warning debug_build_warning() {
-  return {"debug-build", "the device code was compiled with -G; rebuild without it"};
-}
-
-inline warning unoptimised_warning() {
-  return {"debug-build",
-          "the benchmark's file was compiled without optimisation; rebuild with -O2, or with "
-          "CMAKE_BUILD_TYPE=Release"};
-}
-
-inline warning shared_gpu_warning(std::size_t others) {
-  return {"shared-gpu", std::to_string(others) +
-                            (others == 1 ? " other process is" : " other processes are") +
-                            " using this GPU; stop them or choose another with -d"};
-}
-
-inline warning cold_batch_warning() {
-  return {"cold-batch", "only the first run of each batch is cold; use --cache warm or rotate"};
-}
-
-inline warning small_rotation_warning() {
-  return {"small-rotation", "even the most copies of this data fit in L2; use --cache cold"};
-}
-
-inline warning short_host_warning() {
-  return {"too-short", "reading the clock is a large part of this time; use --batch"};
-}
-
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -1,8 +1,8 @@
 // One measurement from start to end: verify, warm up, probe, sample, verify again, diagnose.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,210 +11,149 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/measurement.hpp>
 #include <gpubench/core/options.hpp>
-#include <gpubench/measure/detail/diagnose.hpp>
-#include <gpubench/measure/policies.hpp>
-#include <gpubench/measure/detail/preparation.hpp>
-#include <gpubench/measure/detail/pacer.hpp>
-#include <gpubench/measure/detail/sampler.hpp>
+#include <gpubench/measure/detail/clock_choice.hpp>
+#include <gpubench/measure/detail/job_check.hpp>
+#include <gpubench/measure/detail/probe.hpp>
 #include <gpubench/measure/detail/thermostat.hpp>
-#include <gpubench/stats/paired.hpp>
+#include <gpubench/measure/detail/verifier.hpp>
+#include <gpubench/measure/detail/warm_up.hpp>
+#include <gpubench/measure/detail/warnings.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class procedure {
  public:
-  procedure(device& target, job& work, const options& how, thermostat& heat)
+  procedure(device& target, const job& work, const options& how, thermostat& heat)
       : device_(target),
         work_(work),
-        how_(how),
+        traits_(target.traits()),
+        how_(checked_options(work, how, traits_)),
         heat_(heat),
-        on_gpu_(check_job(work, how)),
-        timer_(on_gpu_ ? how.timer : timer_kind::host),
         warmup_(how.warmup ? how.warmup : any_policy(fixed{1})),
-        rounds_(target, work, how, on_gpu_) {}
+        plain_clock_(traits_.asynchronous ? timer_kind::event : timer_kind::host),
+        rounds_(target, work, how_),
+        checks_(target, rounds_, work.around) {}
 
   std::vector<measurement> run() {
     if (work_.profile) return run_for_profiler();
-    if (on_gpu_) no_trace_ = device_.why_not_traceable();
-    traceable_ = on_gpu_ && no_trace_.empty();
+    no_trace_ = device_.why_not_traceable();
     const double start = device_.now();
-    if (on_gpu_) heat_.cool_down(device_, work_);
+    heat_.cool_down(device_, work_);
 
-    const bool skip_warmup = warmup_.more({}) == 0;
-    std::vector<taken_sample> first_calls = checked_runs(first_poison, skip_warmup);
-    if (!skip_warmup) warm_up(std::exchange(first_calls, {}));
-    if (on_gpu_) probe(rounds_, work_, traceable_);
+    std::vector<reading> first_calls;
+    if (warmup_.more({}) == 0) {
+      first_calls = checked_runs(phase::samples);
+    } else {
+      warm_up();
+    }
+    if (traits_.asynchronous) rounds_.adopt(probe(rounds_, bodies(), traits_, no_trace_.empty()));
     heat_.observe(rounds_.sm_clock_hz());
-    if (timer_ == timer_kind::graph && !rounds_.found().escaped) rounds_.forget_host_pacing();
     reach_steady_state();
 
-    sampler samples(device_, rounds_, work_, how_, timer_, traceable_, std::move(first_calls));
-    samples.run();
-    const device_status status = device_.status();
-    const double load_seconds = rounds_.load_seconds();
-    if (on_gpu_) heat_.note_load_ended(device_.now());
-    if (work_.around.verify) checked_runs(second_poison, false);
-
-    std::vector<measurement> all;
-    for (std::size_t body = 0; body < work_.bodies.size(); ++body) {
-      all.push_back(conclude(samples, body, status));
-      all.back().load_seconds = load_seconds;
-    }
-    for (measurement& m : all) m.measuring_seconds = device_.now() - start - verify_seconds_;
+    std::vector<measurement> all = sample(first_calls);
+    heat_.note_load_ended(device_);
+    if (work_.around.verify) checked_runs(phase::verify);
+    for (measurement& m : all) m.measuring_seconds = device_.now() - start - checks_.seconds();
     return all;
   }
 
  private:
-  // Two patterns, so that no right answer equals both. As floats they are NaN and huge.
-  static constexpr unsigned char first_poison = 0xFF;
-  static constexpr unsigned char second_poison = 0x7B;
+  [[nodiscard]] std::size_t bodies() const { return work_.bodies.size(); }
 
-  [[nodiscard]] timer_kind plain_clock() const {
-    return on_gpu_ ? timer_kind::event : timer_kind::host;
-  }
-
-  /// One run of each body, without a gate, on poisoned outputs, and verified.
-  std::vector<taken_sample> checked_runs(unsigned char poison, bool as_samples) {
-    std::vector<taken_sample> runs;
-    for (std::size_t body = 0; body < work_.bodies.size(); ++body) {
-      work_.current = body;
-      round_plan plan{.turns = {{.body = body}},
-                      .timer = plain_clock(),
-                      .purpose = poison == first_poison ? "warm-up" : "verify"};
-      if (as_samples) {
-        plan = rounds_.plan(plan.turns, traceable_ ? timer_kind::trace : plain_clock(), "samples");
+  /// One verified run of each body, without a gate.
+  std::vector<reading> checked_runs(phase purpose) {
+    std::vector<reading> runs;
+    for (std::size_t body = 0; body < bodies(); ++body) {
+      round_plan plan{.turns = {{.body = body}}, .timer = plain_clock_, .purpose = purpose};
+      if (purpose == phase::samples) {
+        plan =
+            rounds_.plan(plan.turns, no_trace_.empty() ? timer_kind::trace : plain_clock_, purpose);
         plan.pacing = pacing_mode::ungated;
       }
-      const bool checks_this_run = work_.around.verify && plan.batch == 1;
-      for (const output& memory : work_.around.outputs) {
-        if (checks_this_run) device_.poison(memory, poison);
-      }
-      runs.push_back({body, rounds_.run_checked(plan)});
-      if (checks_this_run) verify(poison == first_poison ? "before" : "after");
+      runs.push_back(checks_.run(plan));
     }
     return runs;
   }
 
-  void verify(const std::string& when) {
-    const double start = device_.now();
-    if (!work_.around.verify()) throw wrong_output("verify failed " + when + " sampling");
-    verify_seconds_ += device_.now() - start;
-  }
-
-  void warm_up(const std::vector<taken_sample>& first_calls) {
-    const reading& first = first_calls.front().read;
-    const double tick = on_gpu_ ? gpu_tick_seconds : host_tick_seconds;
-
-    run_untimed(device_, rounds_, work_, {.timer = plain_clock(), .purpose = "warm-up"},
-                how_.budget_seconds.value_or(warmup_.default_budget_seconds()),
-                {on_gpu_ ? first.event_seconds : first.host_seconds},
-                [&](const std::vector<double>& times, double elapsed) {
-                  return warmup_.more({times, elapsed, tick});
-                });
+  void warm_up() {
+    const double first = checked_runs(phase::warm_up).front().seconds_by(plain_clock_);
+    run_untimed(device_, rounds_, bodies(), {.timer = plain_clock_}, warmup_,
+                how_.budget_seconds.value_or(warmup_.default_budget_seconds()), {first});
   }
 
   /// Rotation is steady once every copy has been used; power, after `sustain_seconds` of load.
   void reach_steady_state() {
-    const round_plan like{.timer = plain_clock(),
-                          .pacing = pacing_mode::queued,
-                          .batch = how_.batch,
-                          .purpose = "warm-up"};
-    if (on_gpu_ && how_.cache == cache_mode::rotate) {
-      const fixed each_copy{work_.copies / how_.batch};
-      run_untimed(
-          device_, rounds_, work_, like, how_.budget_seconds.value_or(1), {},
-          [&](const std::vector<double>& times, double) { return each_copy.more({times}); });
+    const round_plan like{
+        .timer = plain_clock_, .pacing = pacing_mode::queued, .batch = how_.batch};
+    if (how_.cache == cache_mode::rotate) {
+      run_untimed(device_, rounds_, bodies(), like, fixed{work_.copies / how_.batch},
+                  how_.budget_seconds.value_or(1));
     }
-    run_untimed(device_, rounds_, work_, like, how_.sustain_seconds, {},
-                [](const std::vector<double>&, double) { return max_samples; });
+    run_untimed(device_, rounds_, bodies(), like, endless{}, how_.sustain_seconds);
+  }
+
+  std::vector<measurement> sample(std::span<const reading> first_calls) {
+    const stopping_rule stop(device_, how_, bodies(), rounds_.sizer().sample_seconds());
+    for (;;) {
+      try {
+        sampler samples(rounds_, stop, bodies(), how_.batch, first_calls);
+        timer_kind clock = clock_for(rounds_.found(), how_.timer, no_trace_.empty());
+        if (clock == timer_kind::automatic) clock = truer_clock(samples, rounds_, stop, traits_);
+        const bool content = samples.until_content(clock, max_samples, [] { return false; });
+        if (samples.count(clock) == 0) throw error("the stopping policy asks for no samples");
+        return conclude(samples.bodies(), clock, content ? stop.name() : "budget");
+      } catch (const method_changed&) {
+        // Start again, with what is left of the budget.
+      }
+    }
+  }
+
+  std::vector<measurement> conclude(const std::vector<series>& samples, timer_kind clock,
+                                    const std::string& stopped_by) {
+    device_status status = device_.status();
+    // The gate reads the clock under load; NVML's reading comes after it, and lags.
+    if (rounds_.sm_clock_hz() > 0) status.condition.sm_clock_hz = rounds_.sm_clock_hz();
+    std::vector<measurement> all(bodies(), {.cache = how_.cache,
+                                            .pacing = rounds_.found().pacing,
+                                            .batch = how_.batch,
+                                            .stopped_by = stopped_by,
+                                            .verified = static_cast<bool>(work_.around.verify),
+                                            .load_seconds = rounds_.load_seconds(),
+                                            .gpu = status.condition});
+    const double tick = traits_.resolution_seconds(clock) / static_cast<double>(how_.batch);
+    for (std::size_t body = 0; body < bodies(); ++body) {
+      measurement& m = all[body];
+      samples[body].describe(m, clock);
+      add_warnings(m, {work_, how_, traits_, rounds_.found(), samples[body], no_trace_,
+                       status.other_processes, heat_.rested_hz()});
+      if (body == 0) continue;
+      m.versus = compare_paired(all[0].samples, m.samples, tick);
+      m.versus->baseline = work_.bodies[0].name;
+    }
+    return all;
   }
 
   std::vector<measurement> run_for_profiler() {
-    warm_up(checked_runs(first_poison, false));
-    for (std::size_t body = 0; body < work_.bodies.size(); ++body) {
-      device_.run(work_, {.turns = {{.body = body}},
-                          .timer = timer_kind::host,
-                          .evict_multiple = rounds_.evict_multiple(),
-                          .purpose = "profile",
-                          .profiled = true});
+    warm_up();
+    for (std::size_t body = 0; body < bodies(); ++body) {
+      rounds_.run_once({.turns = {{.body = body}},
+                        .timer = timer_kind::host,
+                        .evict_multiple = rounds_.evict_multiple(),
+                        .purpose = phase::profile});
     }
-    return {work_.bodies.size(), measurement{.verified = static_cast<bool>(work_.around.verify)}};
-  }
-
-  [[nodiscard]] measurement conclude(const sampler& samples, std::size_t body,
-                                     const device_status& status) const {
-    measurement m{.cache = on_gpu_ ? how_.cache : cache_mode::warm,
-                  .pacing = rounds_.found().pacing,
-                  .batch = how_.batch,
-                  .stopped_by = samples.stopped_by(),
-                  .verified = static_cast<bool>(work_.around.verify),
-                  .gpu = status.condition};
-    samples.of(body).describe(m, samples.clock());
-    if (!on_gpu_) m.enqueue_seconds.reset();
-    // The gate reads the clock under load; NVML's reading comes after it, and lags.
-    if (rounds_.sm_clock_hz() > 0) m.gpu.sm_clock_hz = rounds_.sm_clock_hz();
-    const double tick = samples.tick_seconds() / static_cast<double>(how_.batch);
-    if (body > 0) {
-      m.versus = compare_paired(samples.of(0).times(m.timer), m.samples, tick);
-      m.versus->baseline = work_.bodies[0].name;
-    }
-    if (on_gpu_) diagnose_method(m, samples.of(body), status);
-    const bool host_counts = !on_gpu_ || rounds_.found().host_paced;
-    if (host_counts && work_.code.unoptimised_host) m.warnings.push_back(unoptimised_warning());
-    diagnose_samples(m, tick);
-    return m;
-  }
-
-  void diagnose_method(measurement& m, const series& times, const device_status& status) const {
-    const method& found = rounds_.found();
-    const bool wanted_trace = timer_ == timer_kind::automatic || timer_ == timer_kind::trace;
-    const bool records_miss =
-        found.untraceable || (times.records_miss_work() && !found.host_paced && !found.escaped);
-    const auto add_if = [&](bool applies, const warning& note) {
-      if (applies) m.warnings.push_back(note);
-    };
-    add_if(found.host_paced && timer_ != timer_kind::host, host_paced_warning());
-    add_if(found.escaped, escaped_warning());
-    add_if(wanted_trace && records_miss, records_miss_warning(m.timer));
-    add_if(wanted_trace && !traceable_, no_trace_warning(no_trace_));
-    add_if(work_.code.debug_build, debug_build_warning());
-    add_if(status.other_processes > 0, shared_gpu_warning(status.other_processes));
-    add_if(m.cache == cache_mode::cold && m.batch > 1, cold_batch_warning());
-    add_if(m.cache == cache_mode::rotate && work_.rotation_fits_cache, small_rotation_warning());
-    if (const diagnosis slowed = throttled(m.gpu, heat_.rested_hz())) {
-      add_if(how_.sustain_seconds <= 0, *slowed);
-    }
-  }
-
-  void diagnose_samples(measurement& m, double tick_seconds) const {
-    // Events wander by a microsecond or two whatever the body does.
-    const double least_seconds = m.timer == timer_kind::trace || !on_gpu_
-                                     ? 8 * tick_seconds
-                                     : 2e-6 / static_cast<double>(m.batch);
-    diagnosis shape = drift(m.samples, least_seconds);
-    // Close clusters, such as DRAM refresh makes, matter only if they kept the median from
-    // settling.
-    const double least_gap_seconds = (m.stopped_by == "budget" ? 0.02 : 0.1) * m.time.median;
-    if (!shape) shape = two_clusters(m.samples, std::max(least_seconds, least_gap_seconds));
-    for (const diagnosis& found : {shape, stopped_by_budget(m)}) {
-      if (found) m.warnings.push_back(*found);
-    }
-    if (!on_gpu_ && m.time.median * static_cast<double>(m.batch) < 200e-9) {
-      m.warnings.push_back(short_host_warning());
-    }
+    return {bodies(), measurement{.verified = static_cast<bool>(work_.around.verify)}};
   }
 
   device& device_;
-  job& work_;
-  const options& how_;
+  const job& work_;
+  device_traits traits_;
+  options how_;
   thermostat& heat_;
-  bool on_gpu_;
-  timer_kind timer_;
   any_policy warmup_;
-  round_runner rounds_;
+  timer_kind plain_clock_;
+  pacer rounds_;
+  verifier checks_;
   std::string no_trace_;
-  bool traceable_ = false;
-  double verify_seconds_ = 0;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -10,11 +11,7 @@
 
 #include <gpubench/measure/detail/device.hpp>
 
-namespace gpubench::detail {
-
-/// The GPU's timer steps by 32 ns, and CUPTI's scaling makes some steps 33.
-inline constexpr double gpu_tick_seconds = 33e-9;
-inline constexpr double host_tick_seconds = 10e-9;
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 struct kernel_total {
   std::string_view name{};
@@ -24,12 +21,18 @@ struct kernel_total {
 
 /// Times of a whole batch.
 struct reading : sample_facts {
+  std::size_t body = 0;
   std::size_t body_operations = 0;  ///< Records of the body. Without any, the span is unknown.
   std::size_t operations = 0;       ///< With those of the reset and the eviction.
   double span_seconds = 0;
   double busy_seconds = 0;
   bool escaped = false;  ///< Some of the work was not ordered by the benchmark's stream.
   std::vector<kernel_total> kernels{};
+
+  [[nodiscard]] double seconds_by(timer_kind clock) const {
+    if (clock == timer_kind::trace) return span_seconds;
+    return clock == timer_kind::host ? host_seconds : event_seconds;
+  }
 };
 
 inline double seconds_between(std::int64_t start_ns, std::int64_t end_ns) {
@@ -38,8 +41,8 @@ inline double seconds_between(std::int64_t start_ns, std::int64_t end_ns) {
 
 /// `body` is one sample's records in order of their start; `ready_ns` is when its reset and
 /// eviction had ended.
-inline void read_records(reading& sample, const std::vector<activity>& body,
-                         std::int64_t ready_ns) {
+inline void read_records(reading& sample, const std::vector<activity>& body, std::int64_t ready_ns,
+                         const device_traits& traits) {
   std::int64_t covered_ns = body.front().start_ns;
   std::int64_t busy_ns = 0;
   for (const activity& record : body) {
@@ -57,12 +60,13 @@ inline void read_records(reading& sample, const std::vector<activity>& body,
   sample.busy_seconds = seconds_between(0, busy_ns);
 
   // The slack allows for the engines' timestamps and the two clocks not quite agreeing.
-  const bool began_early = body.front().start_ns + 1000 < ready_ns;
-  const bool outlasted_events = sample.span_seconds > 1.01 * sample.event_seconds + 2e-6;
+  const double slack = traits.event_jitter_seconds;
+  const bool began_early = body.front().start_ns + std::llround(slack / 2 * 1e9) < ready_ns;
+  const bool outlasted_events = sample.span_seconds > 1.01 * sample.event_seconds + slack;
   sample.escaped = began_early || outlasted_events;
 }
 
-inline std::vector<reading> read_round(const round_facts& facts) {
+inline std::vector<reading> read_round(const round_facts& facts, const device_traits& traits = {}) {
   const std::size_t count = facts.samples.size();
   std::vector<reading> readings(count);
   std::vector<std::vector<activity>> bodies(count);
@@ -80,9 +84,9 @@ inline std::vector<reading> read_round(const round_facts& facts) {
     if (bodies[i].empty() || facts.records_dropped) continue;
     std::sort(bodies[i].begin(), bodies[i].end(),
               [](const activity& a, const activity& b) { return a.start_ns < b.start_ns; });
-    read_records(readings[i], bodies[i], ready_ns[i]);
+    read_records(readings[i], bodies[i], ready_ns[i], traits);
   }
   return readings;
 }
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -1,4 +1,4 @@
-// Plans rounds: whose turn it is, how many samples fit, and how long the gate may wait.
+// Sizes rounds: whose turn it is, how many samples fit, and how long the gate may wait.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 #include <gpubench/measure/detail/reading.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Which of `count` bodies takes the `position`-th sample. Each block of `count` samples is a row
 /// of a Williams square, so every body takes every place and follows every other equally often.
@@ -22,6 +22,8 @@ constexpr std::size_t balanced_turn(std::size_t position, std::size_t count) {
 /// Learns what a sample costs, and sizes rounds from that.
 class round_sizer {
  public:
+  explicit round_sizer(const device_traits& traits) : queue_entries_(traits.queue_entries) {}
+
   void learn(const std::vector<reading>& samples, double round_seconds) {
     if (samples.empty()) return;
     sample_seconds_ = round_seconds / static_cast<double>(samples.size());
@@ -37,13 +39,12 @@ class round_sizer {
 
   /// At least 1, and otherwise no more than is wanted or than the queue or the time left holds.
   [[nodiscard]] std::size_t size(std::size_t wanted, double seconds_left) const {
-    constexpr std::size_t queue_entries = 900;  // A launch blocks at about 1,020; events count too.
     constexpr double longest_round_seconds = 0.05;
     const double affordable =
         std::min(seconds_left, longest_round_seconds) / std::max(sample_seconds_, 1e-9);
     const auto in_time = static_cast<std::size_t>(std::clamp(affordable, 1.0, 1e6));
     return std::max<std::size_t>(
-        std::min({wanted, most_, in_time, queue_entries / (operations_ + 2)}), 1);
+        std::min({wanted, most_, in_time, queue_entries_ / (operations_ + 2)}), 1);
   }
 
   /// Long enough to enqueue the round, and short enough that a body which waits for the GPU, and
@@ -58,10 +59,11 @@ class round_sizer {
   [[nodiscard]] double sample_seconds() const { return sample_seconds_; }
 
  private:
+  std::size_t queue_entries_;
   std::size_t most_ = 128;
   std::size_t operations_ = 1;
   double sample_seconds_ = 0;
   double enqueue_seconds_ = 0;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -13,7 +13,7 @@
 #include <gpubench/measure/detail/reading.hpp>
 #include <gpubench/stats/summary.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class series {
  public:
@@ -21,25 +21,19 @@ class series {
   void add(timer_kind clock, const reading& sample, std::size_t batch) {
     const auto runs = static_cast<double>(batch);
     enqueue_.push_back(sample.enqueue_seconds / runs);
-    if (clock == timer_kind::trace) {
-      add_trace(sample, runs);
-    } else {
-      const double seconds = clock == timer_kind::host ? sample.host_seconds : sample.event_seconds;
-      times_[static_cast<std::size_t>(clock)].push_back(seconds / runs);
-    }
+    times_[static_cast<std::size_t>(clock)].push_back(sample.seconds_by(clock) / runs);
+    if (clock == timer_kind::trace) add_records(sample, runs);
   }
 
   [[nodiscard]] const std::vector<double>& times(timer_kind clock) const {
     return times_[static_cast<std::size_t>(clock)];
   }
 
-  /// By how much the events exceed the records' span, in the median.
-  [[nodiscard]] double unseen_seconds() const { return median_of(unseen_); }
-
-  /// Events normally exceed the span by 2 to 7 µs. More is work that leaves no record: a
-  /// conditional graph, a launch from the device, or a host function.
-  [[nodiscard]] bool records_miss_work() const {
-    return unseen_seconds() > 10e-6 + 0.005 * median_of(times(timer_kind::trace));
+  /// What events read beyond the records' span and their own overhead is work that leaves no
+  /// record: a conditional graph, a launch from the device, or a host function.
+  [[nodiscard]] bool records_miss_work(const device_traits& traits) const {
+    return median_of(unseen_) >
+           traits.event_excess_seconds + 0.005 * median_of(times(timer_kind::trace));
   }
 
   /// Fills in the times, with `headline` as the row's clock.
@@ -52,7 +46,7 @@ class series {
       if (m.clocks.back().timer == headline) m.time = m.clocks.back().time;
     }
     if (!busy_.empty()) m.busy_seconds = median_of(busy_);
-    m.enqueue_seconds = median_of(enqueue_);
+    if (median_of(enqueue_) > 0) m.enqueue_seconds = median_of(enqueue_);
     for (const kernel_series& kernel : kernels_) {
       m.kernels.push_back({.name = std::string(kernel.name),
                            .calls = kernel.calls / static_cast<double>(kernel.seconds.size()),
@@ -67,8 +61,7 @@ class series {
     std::vector<double> seconds{};
   };
 
-  void add_trace(const reading& sample, double runs) {
-    times_[static_cast<std::size_t>(timer_kind::trace)].push_back(sample.span_seconds / runs);
+  void add_records(const reading& sample, double runs) {
     busy_.push_back(sample.busy_seconds / runs);
     unseen_.push_back(sample.event_seconds - sample.span_seconds);
     for (const kernel_total& total : sample.kernels) {
@@ -88,4 +81,4 @@ class series {
   std::vector<kernel_series> kernels_;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

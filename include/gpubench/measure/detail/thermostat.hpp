@@ -6,7 +6,7 @@
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
-namespace gpubench::detail {
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class thermostat {
  public:
@@ -15,16 +15,16 @@ class thermostat {
 
   void observe(double sm_clock_hz) { rested_hz_ = std::max(rested_hz_, sm_clock_hz); }
 
-  void note_load_ended(double now) { recovered_by_ = now + recovery_seconds; }
+  void note_load_ended(device& gpu) { recovered_by_ = gpu.now() + gpu.traits().recovery_seconds; }
 
   /// Waits for a clock that recent load has pulled down. Later than that a low clock means an
   /// idle GPU, which waiting would not help.
-  void cool_down(device& gpu, job& work) {
+  void cool_down(device& gpu, const job& work) {
     if (gpu.now() >= recovered_by_) return;
     const round_plan empty{.turns = {{.body = no_body}},
                            .pacing = pacing_mode::queued,
                            .gate_timeout_seconds = 5e-3,
-                           .purpose = "clock check"};
+                           .purpose = phase::clock_check};
     for (;;) {
       const double hz = gpu.run(work, empty).sm_clock_hz;
       if (hz == 0 || hz >= 0.98 * rested_hz_) return;
@@ -37,10 +37,8 @@ class thermostat {
   }
 
  private:
-  static constexpr double recovery_seconds = 1;
-
   double rested_hz_ = 0;
   double recovered_by_ = 0;
 };
 
-}  // namespace gpubench::detail
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

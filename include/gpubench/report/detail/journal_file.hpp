@@ -14,10 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/error.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
-#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/detail/file.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 
 namespace gpubench::detail {
 

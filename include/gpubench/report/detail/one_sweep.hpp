@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include <gpubench/core/report.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/report.hpp>
 
 namespace gpubench::detail {
 

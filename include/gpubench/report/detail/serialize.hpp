@@ -16,8 +16,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/report/detail/schema.hpp>
 
 namespace gpubench::detail {

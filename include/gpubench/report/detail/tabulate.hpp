@@ -16,8 +16,8 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/core/report.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/report.hpp>
 #include <gpubench/report/detail/table.hpp>
 #include <gpubench/report/detail/text.hpp>
 #include <gpubench/stats/summary.hpp>

@@ -10,10 +10,10 @@
 #include <variant>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
-#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/case_plan.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/suite/detail/ranges.hpp>
 
 namespace gpubench::detail {
@@ -25,7 +25,8 @@ struct axis_choice {
   std::vector<std::string> items{};
   std::string origin{};     ///< Where it was written, for messages.
   bool from_file = false;   ///< A file may name axes of benchmarks that the flags left out.
-  bool from_param = false;  ///< Only for an axis of free text, and there need be none.
+  bool from_param = false;  ///< `name` is a parameter's, and no axis need take it.
+  bool from_list = false;   ///< But one must take a parameter that is a list.
 };
 
 /// Removes the first `tag` from `name`, and says whether there was one.
@@ -35,11 +36,12 @@ inline bool take_tag(std::string& name, std::string_view tag) {
   return place != std::string::npos;
 }
 
-/// An axis without values, from a name that may carry "{ct}" or "{io}".
+/// An axis without values, from a name that may carry "{ct}", "{io}" or "{param}".
 inline axis named_axis(std::string_view tagged_name) {
   axis named{.name = std::string(tagged_name)};
   named.compile_time = take_tag(named.name, "{ct}");
   named.weighted = take_tag(named.name, "{io}");
+  take_tag(named.name, "{param}");
   return named;
 }
 

@@ -62,17 +62,20 @@ class case_recorder : public case_services {
     record_.failed_row.clear();
     asked_for_copies_ = false;
     require_new_names(bodies);
-    job work{.bodies = bodies,
-             .around = around,
-             .code = record_.code,
-             .copies = copies_,
-             .rotation_fits_cache = rotation_fits_cache_,
-             .profile = record_.profile};
+    const job work{.bodies = bodies,
+                   .around = around,
+                   .code = record_.code,
+                   .copies = copies_,
+                   .rotation_fits_cache = rotation_fits_cache_,
+                   .profile = record_.profile};
     std::vector<measurement> measured;
     try {
       measured = engine_.measure(work, record_.how);
+    } catch (const body_failure& failure) {
+      record_.failed_row = bodies[std::min(failure.body, bodies.size() - 1)].name;
+      std::rethrow_exception(failure.cause);
     } catch (...) {
-      record_.failed_row = bodies[work.current].name;
+      record_.failed_row = bodies[0].name;
       throw;
     }
     for (std::size_t i = 0; i < bodies.size(); ++i) {

@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <string>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/case_plan.hpp>
+#include <gpubench/core/error.hpp>
 
 namespace gpubench::detail {
 

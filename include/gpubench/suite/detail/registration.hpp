@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/detail/build.hpp>
 #include <gpubench/core/options.hpp>
 #include <gpubench/suite/axes.hpp>
 #include <gpubench/suite/detail/instances.hpp>

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/case_plan.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/suite/detail/axis_choice.hpp>
 #include <gpubench/suite/detail/registration.hpp>
 
@@ -21,6 +21,7 @@ struct declared_axis {
   bool compiled = false;  ///< Only the values that were compiled in can run.
   std::string problem{};  ///< It waits to be reported with the other usage errors.
   std::vector<compiled_type> types{};
+  std::string param{};  ///< The key of the `--param` whose values it takes, if any.
 };
 
 struct benchmark {
@@ -39,6 +40,11 @@ inline declared_axis read_axis(const written_axis& written) {
                          .compiled = written.compiled_values > 0,
                          .types = written.types};
   declared.described.zipped = written.zipped;
+  const bool free_text = !declared.compiled && written.kind == literal_kind::text;
+  if (written.name.find("{param}") != std::string::npos ||
+      (free_text && declared.described.name == "Input")) {
+    for (const char c : declared.described.name) declared.param += lower(c);
+  }
   try {
     declared.described.values =
         chosen_values({.exponents = written.exponents, .items = written.items},

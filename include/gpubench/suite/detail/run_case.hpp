@@ -14,7 +14,6 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/result.hpp>
 #include <gpubench/core/throughput.hpp>
-#include <gpubench/measure/detail/diagnose.hpp>
 #include <gpubench/suite/detail/case_recorder.hpp>
 #include <gpubench/suite/detail/registry.hpp>
 #include <gpubench/suite/state.hpp>
@@ -79,6 +78,19 @@ inline void record_ending(case_record& record, case_ended ended) {
     }
   }
   record.rows.push_back(ended_row(record.failed_row, std::move(ended)));
+}
+
+inline std::optional<warning> above_peak(const result& row, double peak_bytes_per_second) {
+  const double moved_bytes =
+      std::max(row.work.read_bytes + row.work.written_bytes, row.work.input_bytes);
+  if (peak_bytes_per_second <= 0 || moved_bytes <= peak_bytes_per_second * row.time.median) {
+    return std::nullopt;
+  }
+  return warning{"above-peak",
+                 row.cache == cache_mode::rotate
+                     ? "faster than the card's memory even with rotate; check the declared bytes"
+                     : "faster than the card's memory, so L2 served part of it; use --cache "
+                       "rotate, or check the declared bytes"};
 }
 
 inline void finish_row(result& row, double peak_bytes_per_second) {

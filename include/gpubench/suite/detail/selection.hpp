@@ -8,10 +8,10 @@
 
 #include <regex.h>
 
-#include <gpubench/core/error.hpp>
-#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/case_plan.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/suite/detail/axis_choice.hpp>
 #include <gpubench/suite/detail/registry.hpp>
 #include <gpubench/suite/detail/sweep_builder.hpp>
@@ -111,8 +111,14 @@ inline case_plan make_plan(const std::vector<benchmark>& registered, const selec
     selected.insert(selected.end(), matches.back().begin(), matches.back().end());
   }
   for (const axis_choice& loose : chosen.axes) {
-    if (loose.from_param) continue;
-    in_context(loose.origin, [&] { require_known(loose, loose.from_file ? all : selected); });
+    const auto takes_it = [&](const benchmark* entry) {
+      return std::ranges::count(entry->axes, loose.name, &declared_axis::param) > 0;
+    };
+    if (!loose.from_param) {
+      in_context(loose.origin, [&] { require_known(loose, loose.from_file ? all : selected); });
+    } else if (loose.from_list && std::ranges::none_of(all, takes_it)) {
+      throw usage_error(loose.origin + ": expected one value, not a list");
+    }
   }
 
   case_plan plan;

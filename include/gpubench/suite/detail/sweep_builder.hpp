@@ -10,10 +10,10 @@
 #include <variant>
 #include <vector>
 
-#include <gpubench/core/error.hpp>
-#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/case_plan.hpp>
+#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/suite/detail/axis_choice.hpp>
 #include <gpubench/suite/detail/registry.hpp>
 
@@ -83,11 +83,9 @@ class sweep_builder {
     for (const declared_axis& declared : source.axes) {
       built_.axes.push_back(declared.described);
       choices_.push_back(nullptr);
-      const bool free_text =
-          !declared.compiled && std::holds_alternative<std::string>(declared.described.values[0]);
       for (const axis_choice& choice : choices) {  // The last one wins.
-        if (choice.from_param && !free_text) continue;
-        if (choice.name == declared.described.name) choices_.back() = &choice;
+        const std::string& name = choice.from_param ? declared.param : declared.described.name;
+        if (choice.name == name) choices_.back() = &choice;
       }
     }
   }

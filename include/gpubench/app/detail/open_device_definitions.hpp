@@ -1,4 +1,6 @@
-// The measuring code of gpubench::app.
+// Defines what open_device.hpp declares, for one file of a program.
+#pragma once
+
 #include <memory>
 #include <string>
 
@@ -13,6 +15,7 @@
 
 namespace gpubench::detail {
 
+// NOLINTBEGIN(misc-definitions-in-headers)
 opened_gpu open_gpu(int index, bool wrap) {
   if (!has_driver()) throw no_gpu_error("no GPU: there is no NVIDIA driver");
   try {
@@ -42,5 +45,6 @@ bool cuda_has_started() {
   int count = 0;
   return count_devices != nullptr && count_devices(&count) == 0;  // It fails before cuInit.
 }
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace gpubench::detail

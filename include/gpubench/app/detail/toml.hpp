@@ -1,4 +1,6 @@
-// Reads a TOML section. The only file of gpubench::app that parses toml++.
+// Defines `read_config`, for the one file of a program that parses toml++.
+#pragma once
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -6,7 +8,24 @@
 // toml++'s CMake package asks for its shared library, which a user's machine may lack.
 #undef TOML_HEADER_ONLY
 #define TOML_HEADER_ONLY 1
-#define TOML_ENABLE_FORMATTERS 0
+
+// nvcc garbles a type in toml++'s for_each. 3.4 has a switch for that; 3.3 needs it spelt
+// otherwise.
+#if defined(__NVCC__) && __has_include(<toml++/toml.hpp>)
+#define TOML_RETURN_BOOL_FROM_FOR_EACH_BROKEN 1
+#define TOML_RETURN_BOOL_FROM_FOR_EACH_BROKEN_ACKNOWLEDGED 1
+#elif defined(__NVCC__)
+// clang-format off
+#include <toml++/impl/std_optional.h>
+#include <toml++/impl/std_map.h>
+#include <toml++/impl/array.h>
+#include <toml++/impl/key.h>
+#include <toml++/impl/node_view.h>
+#define decltype(...) std::type_identity_t<decltype(__VA_ARGS__)>
+#include <toml++/impl/table.h>
+#undef decltype
+// clang-format on
+#endif
 #include <toml++/toml.h>
 
 #include <gpubench/app/config.hpp>
@@ -14,9 +33,8 @@
 #include <gpubench/report/detail/file.hpp>
 
 namespace gpubench::detail {
-namespace {
 
-void add_value(config_entry& entry, const toml::node& node, const std::string& file) {
+inline void add_value(config_entry& entry, const toml::node& node, const std::string& file) {
   value_kind kind = value_kind::number;
   if (const auto* text = node.as_string()) {
     kind = value_kind::string;
@@ -35,8 +53,8 @@ void add_value(config_entry& entry, const toml::node& node, const std::string& f
   entry.kind = entry.values.size() == 1 || entry.kind == kind ? kind : value_kind::mixed;
 }
 
-void add_entries(config_table& found, const toml::table& table, const std::string& prefix,
-                 const std::string& file) {
+inline void add_entries(config_table& found, const toml::table& table, const std::string& prefix,
+                        const std::string& file) {
   for (const auto& [key, node] : table) {
     config_entry entry{.key = prefix + std::string(key.str()), .line = node.source().begin.line};
     if (const auto* nested = node.as_table()) {
@@ -52,7 +70,7 @@ void add_entries(config_table& found, const toml::table& table, const std::strin
   }
 }
 
-toml::table parse_file(const std::string& file) {
+inline toml::table parse_file(const std::string& file) {
   try {
     return toml::parse(read_file(file, max_config_bytes), file);
   } catch (const toml::parse_error& problem) {
@@ -61,8 +79,7 @@ toml::table parse_file(const std::string& file) {
   }
 }
 
-}  // namespace
-
+// NOLINTNEXTLINE(misc-definitions-in-headers)
 config_table read_config(const std::string& file, const std::string& section) {
   const toml::table document = parse_file(file);
   std::vector<std::string> sections;

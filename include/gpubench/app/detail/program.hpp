@@ -1,4 +1,6 @@
-// gpubench::run: from the command line to the exit status.
+// Defines `gpubench::run`, for one file of a program: from the command line to the exit status.
+#pragma once
+
 #include <cstddef>
 #include <cstdio>
 #include <exception>
@@ -6,16 +8,17 @@
 #include <string>
 #include <vector>
 
+#include <gpubench/app/detail/command_line.hpp>
 #include <gpubench/app/detail/context.hpp>
-#include <gpubench/app/run.hpp>
-#include <gpubench/app/detail/request.hpp>
+#include <gpubench/app/detail/layers.hpp>
 #include <gpubench/app/detail/supervisor.hpp>
+#include <gpubench/app/detail/toml.hpp>
+#include <gpubench/app/run.hpp>
 
 namespace gpubench {
 namespace detail {
-namespace {
 
-case_plan plan_for(const run_settings& asked) {
+inline case_plan plan_for(const request& asked) {
   case_plan plan = make_plan(registry(), asked.chosen);
   if (plan.sweeps.empty())
     throw usage_error("nothing is selected: no benchmark has these axis values");
@@ -30,12 +33,12 @@ case_plan plan_for(const run_settings& asked) {
 }
 
 /// Result files are left alone, as --list is often added to a command that names them.
-bool lists_as_json(const run_settings& asked) {
-  const auto json = asked.outputs.find("json");
-  return json != asked.outputs.end() && json->second == "-";
+inline bool lists_as_json(const request& asked) {
+  const auto file = asked.outputs.find("json");
+  return file != asked.outputs.end() && file->second == "-";
 }
 
-void list_cases(const run_settings& asked, const case_plan& plan) {
+inline void list_cases(const request& asked, const case_plan& plan) {
   const std::size_t size = plan.size();
   for (std::size_t index = asked.part.index; index < size; index += asked.part.count) {
     const planned_case planned = plan.at(index);
@@ -46,7 +49,7 @@ void list_cases(const run_settings& asked, const case_plan& plan) {
   if (std::fflush(stdout) != 0) fail_file("write", "standard output");
 }
 
-int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& with) {
+inline int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& with) {
   std::vector<std::string> arguments(command_line.begin() + 1, command_line.end());
   const std::vector<setting> defaults =
       with.configure ? with.configure(arguments) : std::vector<setting>{};
@@ -54,7 +57,7 @@ int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& 
       read_command_line(std::filesystem::path(command_line[0]).filename(), arguments);
   if (!flags) return exit_status::success;
 
-  run_settings asked = combine(defaults, *flags);
+  request asked = combine(defaults, *flags);
   if (asked.in_process && asked.kill_after_seconds) {
     print(stderr, "--kill-after has no effect without a worker process\n");
   }
@@ -70,9 +73,9 @@ int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& 
   return exit_status::success;
 }
 
-}  // namespace
 }  // namespace detail
 
+// NOLINTNEXTLINE(misc-definitions-in-headers)
 int run(int argc, const char* const* argv, const run_hooks& with) {
   std::vector<std::string> command_line(argv, argv + argc);
   if (command_line.empty()) command_line.emplace_back("gpubench");

@@ -1,4 +1,6 @@
-// Splits the command line into settings. The only file of gpubench::app that parses CLI11.
+// Splits the command line into settings.
+#pragma once
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -10,9 +12,8 @@
 #include <gpubench/core/version.hpp>
 
 namespace gpubench::detail {
-namespace {
 
-constexpr auto nvbench_flags = std::to_array<foreign_flags>({
+inline constexpr auto nvbench_flags = std::to_array<foreign_flags>({
     {"-l", "use --list"},
     {"--jsonlist-benches", "use --list --json -"},
     {"--device", "use -d"},
@@ -29,15 +30,14 @@ constexpr auto nvbench_flags = std::to_array<foreign_flags>({
      "throttling is detected, and --sustain measures under it"},
 });
 
-}  // namespace
-
-std::optional<std::vector<setting>> read_command_line(const std::string& program,
-                                                      const std::vector<std::string>& arguments) {
+/// The flags in the order given; nothing after printing the help.
+inline std::optional<std::vector<setting>> read_command_line(
+    const std::string& program, const std::vector<std::string>& arguments) {
   CLI::App app("Runs this program's benchmarks. Each -a applies to the -b before it, if any.",
                program);
   app.set_version_flag("--version", "gpubench " + std::string(version));
   std::vector<setting> settings;
-  for (const flag& entry : flag_table) {
+  for (const flag& entry : flag_table()) {
     const std::string key(entry.name);
     const std::string help(entry.help);
     const std::string names =

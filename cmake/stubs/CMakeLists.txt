@@ -1,8 +1,8 @@
 # Defines gpubench::gpubench, gpubench::app and gpubench::main.
 #
 # This folder is installed, and find_package(gpubench) adds it to the user's project, so every way
-# of using gpubench gets the same targets. The caller sets gpubench_include_dir and
-# gpubench_is_top_level, and has included dependencies.cmake.
+# of using gpubench gets the same targets. The caller sets gpubench_prefix, which holds include/,
+# gpubench_build_dir and gpubench_is_top_level, and has included dependencies.cmake.
 cmake_minimum_required(VERSION 3.25)
 
 option(GPUBENCH_CUPTI "Time kernels with CUPTI's records where the toolkit has it" ON)
@@ -12,38 +12,38 @@ find_package(CUDAToolkit 12 REQUIRED)
 find_package(Threads REQUIRED)
 
 # An installed gpubench has copies of its dependencies, for where the user's project has none.
+set(dependency_dirs "")
 foreach(name IN LISTS gpubench_header_dependencies)
   if(NOT gpubench_${name}_include_dirs)
     gpubench_find_installed(${name})
   endif()
-  if(NOT gpubench_${name}_include_dirs)
-    cmake_path(SET gpubench_${name}_include_dirs NORMALIZE
-               "${CMAKE_CURRENT_SOURCE_DIR}/../third_party/${name}")
+  if(gpubench_${name}_include_dirs)
+    list(APPEND dependency_dirs ${gpubench_${name}_include_dirs})
+  else()
+    set(copies "${gpubench_prefix}/share/gpubench/third_party")
   endif()
 endforeach()
-
-# nvcc never parses the dependencies, and a user's .cu files may rely on other builds of them.
-function(gpubench_add_host_includes target)
-  foreach(folder IN LISTS ARGN)
-    target_include_directories(${target} SYSTEM INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${folder}>")
-  endforeach()
-endfunction()
+list(APPEND dependency_dirs ${copies})
 
 # Imported, so that a user's library can link it and still be exported.
 add_library(gpubench::gpubench INTERFACE IMPORTED GLOBAL)
 if(gpubench_is_top_level)
   set_target_properties(gpubench::gpubench PROPERTIES SYSTEM OFF)
 endif()
-target_include_directories(gpubench::gpubench INTERFACE "${gpubench_include_dir}")
-gpubench_add_host_includes(gpubench::gpubench ${gpubench_fmt_include_dirs}
-                           ${gpubench_nlohmann_json_include_dirs})
+target_include_directories(gpubench::gpubench INTERFACE "${gpubench_prefix}/include")
+set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
+set(host "$<NOT:${nvcc}>")
+foreach(folder IN LISTS dependency_dirs)
+  target_include_directories(gpubench::gpubench SYSTEM INTERFACE "$<${host}:${folder}>")
+  # Last, as nvcc needs them only for main.hpp, and a .cu file may rely on other builds of them.
+  target_compile_options(gpubench::gpubench INTERFACE "$<${nvcc}:-Xcompiler=\"-idirafter${folder}\">")
+endforeach()
 target_compile_definitions(gpubench::gpubench
                            INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:FMT_HEADER_ONLY=1>")
 
 # A language's features are an error in a folder that has not enabled it.
 target_compile_features(gpubench::gpubench INTERFACE "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>")
 set(has_cuda "$<BOOL:$<CUDA_COMPILER_ID>>")
-set(nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
   target_compile_features(gpubench::gpubench INTERFACE "$<${has_cuda}:cuda_std_20>")
 else()
@@ -65,7 +65,7 @@ target_link_libraries(
 # CUDA 13 keeps CUB, Thrust and libcu++ in a folder that only nvcc adds by itself.
 foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
   if(EXISTS "${folder}/cccl")
-    gpubench_add_host_includes(gpubench::gpubench "${folder}/cccl")
+    target_include_directories(gpubench::gpubench SYSTEM INTERFACE "$<${host}:${folder}/cccl>")
   endif()
 endforeach()
 
@@ -83,27 +83,53 @@ if(NOT GPUBENCH_NVTX)
   target_compile_definitions(gpubench::gpubench INTERFACE GPUBENCH_DISABLE_NVTX)
 endif()
 
-# What the headers in gpubench/app/ need besides.
-add_library(gpubench_parsers INTERFACE)
-gpubench_add_host_includes(gpubench_parsers ${gpubench_tomlplusplus_include_dirs}
-                           ${gpubench_CLI11_include_dirs})
+# What a ready-built library must agree in with the project that links it.
+get_directory_property(options COMPILE_OPTIONS)
+get_directory_property(macros COMPILE_DEFINITIONS)
+string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" type_flags)
+string(REGEX MATCHALL "(_GLIBCXX_|_LIBCPP_|-stdlib|-fsanitize|-fabi|-fshort-|-fpack-|-m32)[^ ;]*"
+             abi_flags "${CMAKE_CXX_FLAGS} ${${type_flags}} ${options} ${macros}")
+foreach(switch IN ITEMS CUPTI NVTX)
+  if(NOT GPUBENCH_${switch})
+    list(APPEND abi_flags no-${switch})
+  endif()
+endforeach()
+string(JOIN " " settings ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID}
+       ${CMAKE_CXX_COMPILER_VERSION} CUDA ${CUDAToolkit_VERSION} ${cupti_library} ${abi_flags})
 
-file(GLOB app_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER app_sources EXCLUDE REGEX "/main\\.cpp$")
-add_library(gpubench_app STATIC EXCLUDE_FROM_ALL ${app_sources})
+set(ready "${gpubench_prefix}/lib/gpubench")
+if(EXISTS "${ready}/settings.txt")
+  file(STRINGS "${ready}/settings.txt" built_with ENCODING UTF-8)
+  if(built_with STREQUAL settings)
+    foreach(name IN ITEMS app main)
+      add_library(gpubench::${name} STATIC IMPORTED GLOBAL)
+      set_property(TARGET gpubench::${name} PROPERTY IMPORTED_LOCATION "${ready}/libgpubench_${name}.a")
+    endforeach()
+    target_link_libraries(gpubench::app INTERFACE gpubench::gpubench)
+    target_link_libraries(gpubench::main INTERFACE gpubench::app)
+    return()
+  endif()
+  message(STATUS "gpubench: building its libraries for '${settings}'; the installed ones are for "
+                 "'${built_with}'")
+endif()
+
+add_library(gpubench_app STATIC EXCLUDE_FROM_ALL app.cpp engines.cpp)
 add_library(gpubench_main STATIC EXCLUDE_FROM_ALL main.cpp)
 add_library(gpubench::app ALIAS gpubench_app)
 add_library(gpubench::main ALIAS gpubench_main)
-target_link_libraries(gpubench_app PUBLIC gpubench::gpubench PRIVATE gpubench_parsers)
+target_link_libraries(gpubench_app PUBLIC gpubench::gpubench)
 target_link_libraries(gpubench_main PUBLIC gpubench_app)
-set_target_properties(gpubench_app gpubench_main PROPERTIES POSITION_INDEPENDENT_CODE ON
-                                                            UNITY_BUILD OFF CXX_CLANG_TIDY "")
+set_target_properties(
+  gpubench_app gpubench_main
+  PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF CXX_CLANG_TIDY ""
+             ARCHIVE_OUTPUT_DIRECTORY "$<1:${gpubench_build_dir}/lib/gpubench>")
+file(CONFIGURE OUTPUT "${gpubench_build_dir}/lib/gpubench/settings.txt" CONTENT "@settings@" @ONLY)
 if(NOT gpubench_is_top_level)
   target_compile_options(gpubench_app PRIVATE -w)
   target_compile_options(gpubench_main PRIVATE -w)
 endif()
 
-# Whatever the build type: the engine runs between samples, and the rest only parses and prints,
+# Whatever the build type: the engines run between samples, and the rest only parses and prints,
 # which is not worth the optimiser's time in every user's build.
-set_source_files_properties(${app_sources} main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(engine.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(app.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(engines.cpp PROPERTIES COMPILE_OPTIONS -O2)

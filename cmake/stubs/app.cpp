@@ -1,0 +1,2 @@
+// gpubench::app, but for its engines.
+#include <gpubench/app/detail/program.hpp>

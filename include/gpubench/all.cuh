@@ -1,0 +1,8 @@
+// Every block that nvcc should see. The reporters belong in a .cpp file.
+#pragma once
+
+#include <gpubench/generate.cuh>
+#include <gpubench/gpubench.cuh>
+#include <gpubench/input.cuh>
+#include <gpubench/measure.cuh>
+#include <gpubench/round_trip.cuh>

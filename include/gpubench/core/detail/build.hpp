@@ -1,0 +1,51 @@
+// How the including file is being compiled.
+#pragma once
+
+#ifdef __OPTIMIZE__
+#define GPUBENCH_DETAIL_OPTIMISED 1
+#else
+#define GPUBENCH_DETAIL_OPTIMISED 0
+#endif
+#ifdef __CUDACC_DEBUG__
+#define GPUBENCH_DETAIL_DEBUG 1
+#else
+#define GPUBENCH_DETAIL_DEBUG 0
+#endif
+#if !defined(GPUBENCH_DISABLE_CUPTI) && __has_include(<cupti_activity.h>)
+#define GPUBENCH_DETAIL_CUPTI 1
+#else
+#define GPUBENCH_DETAIL_CUPTI 0
+#endif
+#if !defined(GPUBENCH_DISABLE_NVTX) && !defined(NVTX_DISABLE)
+#define GPUBENCH_DETAIL_NVTX 1
+#else
+#define GPUBENCH_DETAIL_NVTX 0
+#endif
+
+#define GPUBENCH_DETAIL_SPELL(a, b, c, d) opt##a##_debug##b##_cupti##c##_nvtx##d
+#define GPUBENCH_DETAIL_EXPAND(...) GPUBENCH_DETAIL_SPELL(__VA_ARGS__)
+
+/// Names the inline namespace of the measuring code. The linker keeps one copy of each inline
+/// function, so files that are built differently must not share any.
+#define GPUBENCH_DETAIL_BUILD                                                                     \
+  GPUBENCH_DETAIL_EXPAND(GPUBENCH_DETAIL_OPTIMISED, GPUBENCH_DETAIL_DEBUG, GPUBENCH_DETAIL_CUPTI, \
+                         GPUBENCH_DETAIL_NVTX)
+
+namespace gpubench::detail {
+
+/// The kernels that measuring needs. The benchmark's own file compiles them, so that they are
+/// built for its architectures and the rest of the library needs no nvcc.
+struct device_code {
+  const void* gate = nullptr;
+  const void* evict = nullptr;
+  bool debug_build = false;
+  bool unoptimised_host = false;
+};
+
+inline namespace GPUBENCH_DETAIL_BUILD {
+
+/// For a file without kernels.
+inline device_code host_code() { return {.unoptimised_host = GPUBENCH_DETAIL_OPTIMISED == 0}; }
+
+}  // namespace GPUBENCH_DETAIL_BUILD
+}  // namespace gpubench::detail

@@ -1,0 +1,12 @@
+// Defines `main`. Include it in one file of a program, or link gpubench::main, which builds faster.
+#pragma once
+
+#ifndef FMT_HEADER_ONLY
+#define FMT_HEADER_ONLY 1
+#endif
+
+#include <gpubench/app/detail/open_device_definitions.hpp>
+#include <gpubench/app/detail/program.hpp>
+
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+int main(int argc, char** argv) { return gpubench::run(argc, argv); }

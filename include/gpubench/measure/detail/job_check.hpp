@@ -1,0 +1,44 @@
+// Refuses a job that cannot be measured as asked.
+#pragma once
+
+#include <cstddef>
+
+#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/error.hpp>
+#include <gpubench/core/options.hpp>
+#include <gpubench/measure/detail/device.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// The options as they apply on the device: the host has one clock, and no cache to treat.
+inline options checked_options(const job& work, options how, const device_traits& traits) {
+  if (!traits.asynchronous) {
+    how.timer = timer_kind::host;
+    how.cache = cache_mode::warm;
+  }
+  if (how.batch == 0) throw error("a batch needs at least one run");
+  if (how.budget_seconds && !(*how.budget_seconds > 0)) throw error("the budget must be positive");
+  if (how.batch > 1 && (work.around.reset || work.around.host_reset)) {
+    throw error("a body with a reset cannot run in batches; use --batch 1");
+  }
+  const bool rotate = how.cache == cache_mode::rotate;
+  for (std::size_t i = 0; i < work.bodies.size(); ++i) {
+    const action& body = work.bodies[i].body;
+    if (!body) refuse(i, "the contender has no body");
+    if (body.takes_stream() != traits.asynchronous) {
+      refuse(i, "host and GPU bodies cannot share one clock");
+    }
+    if (rotate && !body.takes_copy()) {
+      refuse(i, "--cache rotate needs a body that takes (stream, copy); use --cache cold");
+    }
+  }
+  if (rotate && work.around.reset) {
+    throw error("a reset would leave its copy in L2, so the body cannot rotate; use --cache cold");
+  }
+  if (rotate && work.copies < 2) {
+    throw error("--cache rotate needs the copies of the data that state::copies(bytes) asks for");
+  }
+  return how;
+}
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

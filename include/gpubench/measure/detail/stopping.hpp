@@ -1,0 +1,62 @@
+// When to stop sampling: the policy, and the budget.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gpubench/core/options.hpp>
+#include <gpubench/measure/detail/device.hpp>
+#include <gpubench/measure/detail/series.hpp>
+#include <gpubench/measure/policies.hpp>
+#include <gpubench/stats/paired.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+class stopping_rule {
+ public:
+  /// Its time starts now. One sample takes about `sample_seconds`.
+  stopping_rule(device& target, const options& how, std::size_t bodies, double sample_seconds)
+      : device_(target),
+        policy_(how.stop ? how.stop : any_policy(precise{})),
+        batch_(static_cast<double>(how.batch)),
+        start_(target.now()) {
+    // A budget that nobody chose stretches, so that a slow body still gets an interval.
+    const double stretched = std::min(25 * sample_seconds, 15.0);
+    const double each =
+        how.budget_seconds.value_or(std::max(policy_.default_budget_seconds(), stretched));
+    budget_seconds_ = each * static_cast<double>(bodies);
+  }
+
+  [[nodiscard]] const std::string& name() const { return policy_.name(); }
+  [[nodiscard]] double elapsed() const { return device_.now() - start_; }
+  [[nodiscard]] double seconds_left() const { return budget_seconds_ - elapsed(); }
+
+  /// How many more samples of each body the policy wants.
+  [[nodiscard]] std::size_t wanted(std::span<const series> bodies, timer_kind clock) const {
+    const std::vector<double>& baseline = bodies[0].times(clock);
+    const double tick = device_.traits().resolution_seconds(clock) / batch_;
+    if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
+
+    // What a comparison is after is the ratio, which settles even while both times drift.
+    std::size_t most = 0;
+    for (const series& body : bodies.subspan(1)) {
+      const std::vector<double>& times = body.times(clock);
+      const std::vector<double> speedups = paired_speedups(baseline, times);
+      const double relative_tick = median_of(speedups) * tick / std::max(median_of(times), tick);
+      most = std::max(most, policy_.more({speedups, elapsed(), relative_tick, true}));
+    }
+    return most;
+  }
+
+ private:
+  device& device_;
+  any_policy policy_;
+  double batch_;
+  double start_;
+  double budget_seconds_;
+};
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

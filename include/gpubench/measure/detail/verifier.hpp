@@ -1,0 +1,45 @@
+// Verified runs: poison the outputs, run a body once, and check what it wrote.
+#pragma once
+
+#include <string>
+
+#include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/error.hpp>
+#include <gpubench/measure/detail/pacer.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+class verifier {
+ public:
+  verifier(device& target, pacer& rounds, const hooks& around)
+      : device_(target), rounds_(rounds), around_(around) {}
+
+  /// `plan` has one turn. A batch is only run.
+  reading run(const round_plan& plan) {
+    if (!around_.verify || plan.batch > 1) return rounds_.run_once(plan);
+    const bool after = plan.purpose == phase::verify;
+    return blaming(plan.turns[0].body, [&] {
+      // Two patterns, so that no right answer equals both. As floats they are NaN and huge.
+      for (const output& memory : around_.outputs) device_.poison(memory, after ? 0x7B : 0xFF);
+      reading sample = rounds_.run_once(plan);
+      const double start = device_.now();
+      if (!around_.verify()) {
+        throw wrong_output(std::string("verify failed ") + (after ? "after" : "before") +
+                           " sampling");
+      }
+      seconds_ += device_.now() - start;
+      return sample;
+    });
+  }
+
+  /// The time spent in the `verify` hook.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+ private:
+  device& device_;
+  pacer& rounds_;
+  const hooks& around_;
+  double seconds_ = 0;
+};
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD
