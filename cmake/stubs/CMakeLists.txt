@@ -43,16 +43,10 @@ target_compile_definitions(gpubench::gpubench
 
 # A language's features are an error in a folder that has not enabled it.
 target_compile_features(gpubench::gpubench INTERFACE "$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>")
-set(has_cuda "$<BOOL:$<CUDA_COMPILER_ID>>")
 if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.2)
-  target_compile_features(gpubench::gpubench INTERFACE "$<${has_cuda}:cuda_std_20>")
+  target_compile_features(gpubench::gpubench INTERFACE "$<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_20>")
 else()
-  # Only some folders know the feature (see cuda20.cmake), so it is kept for the targets whose own
-  # older standard would override the flag.
-  target_compile_options(gpubench::gpubench INTERFACE "$<${nvcc}:-std=c++20>")
-  set(older_standard "$<IN_LIST:$<TARGET_PROPERTY:CUDA_STANDARD>,11$<SEMICOLON>14$<SEMICOLON>17>")
-  target_compile_features(gpubench::gpubench
-                          INTERFACE "$<$<AND:${has_cuda},${older_standard}>:cuda_std_20>")
+  target_compile_options(gpubench::gpubench INTERFACE "$<${nvcc}:-std=c++20>") # See cuda20.cmake.
 endif()
 target_compile_options(gpubench::gpubench INTERFACE "$<${nvcc}:--extended-lambda>")
 

@@ -204,3 +204,16 @@ TEST_CASE("without a GPU, a plain run falls back on the host and one that asks f
   CHECK(run({"-d", "all"}).status == 3);
   CHECK(run({"-d", "host"}).err.empty());
 }
+
+TEST_CASE("an axis tagged {param} takes every value of its parameter, and no other axis does") {
+  const outcome run = run_fixture("hazards", {"-b", "typed", "-a", "T=I32", "--param", "label=a,b",
+                                              "--param", "label=c", "--param", "elements=5"});
+  REQUIRE(run.results.size() == 2);
+  CHECK(gpubench::detail::row_label(run.results[0]) == "typed T=I32 Elements=1 Label=a,b");
+  CHECK(gpubench::detail::row_label(run.results[1]) == "typed T=I32 Elements=1 Label=c");
+  CHECK_THAT(run.err, ContainsSubstring("'elements'") && !ContainsSubstring("--param 'label'"));
+
+  const scratch_folder folder;
+  check_refused(folder, {"--config", folder.write("list.toml", "[a]\nparam.size = [1, 2]\n")},
+                "list.toml:2: param.size: expected one value");
+}

@@ -7,6 +7,7 @@
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/throughput.hpp>
 #include <gpubench/core/units.hpp>
+#include <gpubench/core/version.hpp>
 #include <gpubench/cuda/detail/kernel_name.hpp>
 
 namespace gb = gpubench;
@@ -77,4 +78,10 @@ TEST_CASE("a sweep of reals is written in one notation") {
   CHECK(exact_text(0.0) == "0");
   CHECK(exact_text(1e-9) == "1e-09");
   CHECK(exact_text(1e15) == "1e+15");
+}
+
+TEST_CASE("the version's macro and its text agree") {
+  CHECK(gpubench::version == std::to_string(GPUBENCH_VERSION / 10000) + "." +
+                                 std::to_string(GPUBENCH_VERSION / 100 % 100) + "." +
+                                 std::to_string(GPUBENCH_VERSION % 100));
 }

@@ -30,8 +30,10 @@ add_package_test(example "an example builds and runs when copied out"
                  FIXTURES_REQUIRED installed RESOURCE_LOCK gpu)
 add_package_test(siblings "find_package works twice, from sibling folders, with options"
                  FIXTURES_REQUIRED installed)
+add_package_test(header_only "main.hpp and pkg-config make a program with nothing of ours to link"
+                 FIXTURES_REQUIRED installed)
 add_package_test(fetched "FetchContent works from a git URL, with only C++ enabled"
                  FIXTURES_SETUP cloned)
 add_package_test(subdirectory "add_subdirectory works, with only CUDA enabled"
                  FIXTURES_REQUIRED cloned)
-add_package_test(command "the command and its libraries install")
+add_package_test(command "the command installs, and its libraries serve a project that they suit")

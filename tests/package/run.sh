@@ -73,10 +73,28 @@ case $step in
   command)
     "$cmake" --install "$build" --prefix "$PWD/prefix"
     prefix/bin/gpubench --help
-    test -s prefix/lib/gpubench/libgpubench_app.a
-    test -s prefix/lib/gpubench/libgpubench_main.a
     "$cmake" -S "$here/command" -B build "${options[@]}" -DCMAKE_PREFIX_PATH="$PWD/prefix"
     "$cmake" --build build --target run_command
+
+    # The ready-built libraries serve, unless the settings differ.
+    cp -R "$source/examples/quickstart" .
+    rm -rf build
+    build_project quickstart -DCMAKE_PREFIX_PATH="$PWD/prefix"
+    measures_on_host build/quickstart
+    test ! -e build/_deps/gpubench-build/lib
+    "$cmake" build -DCMAKE_CXX_FLAGS=-D_GLIBCXX_USE_CXX11_ABI=0
+    test -e build/_deps/gpubench-build/lib
+    ;;
+  header_only)
+    export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    eval "flags=($(pkg-config --cflags --libs gpubench))"
+    compiler() { printf '%s\n' "${options[@]}" | sed -n "s/^-DCMAKE_$1_COMPILER=//p"; }
+    "$(compiler CXX)" -fsyntax-only -x c++ "$prefix/include/gpubench/main.hpp" "${flags[@]}" -w
+    ln -s "$prefix" prefix # nvcc splits at spaces.
+    read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs gpubench)
+    "$(compiler CUDA)" -include gpubench/main.hpp "$source/examples/quickstart/quickstart.cu" \
+      "${flags[@]}" -o quickstart
+    measures_on_host ./quickstart
     ;;
   *)
     exit 2

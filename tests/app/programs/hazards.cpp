@@ -65,7 +65,7 @@ void typed(gb::state& s, gb::type<T>, std::int64_t n, const std::string& /*label
   s.measure_host(work).items(n);
 }
 GPUBENCH_HOST(typed, gb::types<int, double>("T"), gb::values("Elements", 1),
-              gb::values("Label", "plain"))
+              gb::values("Label{param}", "plain"))
     .options(quick);
 
 }  // namespace

@@ -9,3 +9,9 @@ set(GPUBENCH_CUPTI OFF)
 set(GPUBENCH_NVTX OFF)
 add_subdirectory(first)
 add_subdirectory(second)
+
+# Only the folders below have asked for the package.
+add_library(helpers INTERFACE)
+target_link_libraries(helpers INTERFACE gpubench::gpubench)
+add_library(above OBJECT first/first.cu)
+target_link_libraries(above PRIVATE helpers)
