@@ -10,7 +10,7 @@
 #include <gpubench/report/detail/file.hpp>
 
 #include "tune/landscapes.hpp"
-#include "tune/store.hpp"
+#include "tune/store/format.hpp"
 
 using namespace gpubench::testing;
 

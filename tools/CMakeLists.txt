@@ -21,7 +21,7 @@ target_link_libraries(gpubench_tools PUBLIC gpubench::gpubench)
 
 # In a build folder, `gpubench tune` compiles with the checkout's headers.
 file(RELATIVE_PATH checkout "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
-set_source_files_properties(tune/toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(shared/toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
                                                           "GPUBENCH_CHECKOUT=\"${checkout}\"")
 
 add_executable(gpubench_cli main.cpp)

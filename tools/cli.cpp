@@ -7,8 +7,8 @@
 #include <CLI/CLI.hpp>
 
 #include <gpubench/app/detail/parse_flags.hpp>
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 #include <gpubench/core/version.hpp>
 
 #include "commands.hpp"

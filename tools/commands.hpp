@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "compare/changes.hpp"
-#include "files.hpp"
+#include "shared/files.hpp"
 
 namespace gpubench::detail::tools {
 

@@ -10,7 +10,7 @@
 
 #include "support/paths.hpp"
 #include "support/process.hpp"
-#include "tune/store.hpp"
+#include "tune/store/format.hpp"
 
 namespace tuning = gpubench::detail::tools::tuning;
 using Catch::Matchers::ContainsSubstring;

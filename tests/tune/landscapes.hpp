@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "tune/records.hpp"
-#include "tune/search.hpp"
+#include "tune/search/search.hpp"
+#include "tune/store/records.hpp"
 
 namespace gpubench::testing {
 

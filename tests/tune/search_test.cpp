@@ -9,10 +9,10 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include "support/paths.hpp"
-#include "tune/judge.hpp"
+#include "tune/confirm/contest.hpp"
 #include "tune/landscapes.hpp"
-#include "tune/pacing.hpp"
-#include "tune/store.hpp"
+#include "tune/search/scheduling.hpp"
+#include "tune/store/format.hpp"
 
 using namespace gpubench::detail::tools::tuning;
 using namespace gpubench::testing;

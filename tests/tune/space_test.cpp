@@ -9,9 +9,9 @@
 #include <gpubench/report/detail/file.hpp>
 
 #include "support/paths.hpp"
-#include "tune/builder.hpp"
-#include "tune/source.hpp"
-#include "tune/space.hpp"
+#include "tune/compile/builder.hpp"
+#include "tune/compile/units.hpp"
+#include "tune/space/space.hpp"
 
 using namespace gpubench::detail::tools::tuning;
 using Catch::Matchers::ContainsSubstring;

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include <gpubench/core/error.hpp>
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
 
 #include "compare/changes.hpp"
 #include "compare/intervals.hpp"

@@ -10,8 +10,8 @@
 
 #include <fmt/format.h>
 
-#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/console.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/markdown.hpp>
 
 #include "compare/changes.hpp"

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "tune/settings.hpp"
-#include "tune/store.hpp"
+#include "tune/store/format.hpp"
 
 namespace gpubench::detail::tools::tuning {
 

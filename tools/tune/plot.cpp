@@ -8,7 +8,7 @@
 
 #include <gpubench/report/detail/text.hpp>
 
-#include "tune/present.hpp"
+#include "tune/store/summary.hpp"
 
 namespace gpubench::detail::tools::tuning {
 namespace {

@@ -17,9 +17,9 @@
 #include <gpubench/report/detail/file.hpp>
 
 #include "commands.hpp"
-#include "tune/search.hpp"
-#include "tune/space.hpp"
-#include "tune/toolchain.hpp"
+#include "shared/toolchain.hpp"
+#include "tune/search/search.hpp"
+#include "tune/space/space.hpp"
 
 namespace gpubench::detail::tools::tuning {
 

@@ -9,12 +9,12 @@
 #include <gpubench/app/detail/signals.hpp>
 
 #include "commands.hpp"
-#include "tune/final.hpp"
-#include "tune/folder.hpp"
+#include "shared/status_line.hpp"
+#include "tune/confirm/finalists.hpp"
 #include "tune/identity.hpp"
-#include "tune/pipeline.hpp"
+#include "tune/search/pipeline.hpp"
 #include "tune/settings.hpp"
-#include "tune/status.hpp"
+#include "tune/store/folder.hpp"
 
 namespace gpubench::detail::tools {
 namespace tuning {

@@ -1,0 +1,83 @@
+#include <cerrno>
+#include <csignal>
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/report/detail/file.hpp>
+
+#include "shared/process.hpp"
+
+namespace gpubench::detail::tools {
+namespace {
+
+/// Returns when `child` has ended, which it leaves to be reaped, and says whether it was made to.
+/// SIGTERM comes first, on which compilers remove their files and benchmarks write theirs.
+bool watch(pid_t child, const std::function<bool()>& stop) {
+  constexpr double grace_seconds = 10;
+  const auto ended = [&] {
+    siginfo_t info{};
+    const int flags = WEXITED | WNOHANG | WNOWAIT;
+    return ::waitid(P_PID, static_cast<id_t>(child), &info, flags) != 0 || info.si_pid != 0;
+  };
+  for (; !stop(); sleep_seconds(0.005)) {
+    if (ended()) return false;
+  }
+  ::kill(-child, SIGTERM);
+  const double deadline = steady_seconds() + grace_seconds;
+  while (!ended() && steady_seconds() < deadline) sleep_seconds(0.005);
+  ::kill(-child, SIGKILL);
+  return true;
+}
+
+}  // namespace
+
+std::string finished_process::ending() const {
+  return signal != 0 ? "was killed by signal " + std::to_string(signal)
+                     : "exited with status " + std::to_string(status);
+}
+
+finished_process run_process(std::vector<std::string> command, const std::function<bool()>& stop) {
+  // Files in memory, unlike pipes, never fill up and need no reader while the child runs.
+  const descriptor out(::memfd_create("stdout", MFD_CLOEXEC));
+  const descriptor err(::memfd_create("stderr", MFD_CLOEXEC));
+  if (out.get() < 0 || err.get() < 0) fail_file("run", command.at(0));
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (auto& word : command) argv.push_back(word.data());
+  argv.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, out.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, err.get(), STDERR_FILENO);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  if (stop) ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  pid_t child = 0;
+  const int refusal = ::posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (refusal != 0) fail_file("run", command[0], refusal);
+
+  const bool stopped = stop && watch(child, stop);
+  int status = 0;
+  while (::waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) fail_file("wait for", command[0]);
+  }
+  const auto contents = [](const descriptor& file) {
+    return read_file("/proc/self/fd/" + std::to_string(file.get()));
+  };
+  return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
+          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+          .stopped = stopped,
+          .out = contents(out),
+          .err = contents(err)};
+}
+
+}  // namespace gpubench::detail::tools

@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/stats/paired.hpp>
+
+#include "compare/intervals.hpp"
+#include "tune/confirm/contest.hpp"
+
+namespace gpubench::detail::tools::tuning {
+namespace {
+
+constexpr double whole_risk = 0.04;
+constexpr std::size_t looks = 5;  // After rounds 3, 5, 7, 9 and 11.
+
+double log_ratio(double a, double b) { return std::log(speedup_of(a, b)); }
+
+/// Of a log speed-up.
+struct gain {
+  double mean = 0;
+  double half_width = 0;
+
+  [[nodiscard]] double low() const { return mean - half_width; }
+  [[nodiscard]] double high() const { return mean + half_width; }
+};
+
+class tournament {
+ public:
+  explicit tournament(const contest& rules)
+      : rules_(rules),
+        first_finalist_(rules.has_incumbent ? 2 : 1),
+        margin_(std::log1p(rules.threshold)),
+        // Each contender and each look has its share of the risk, which lies on one side.
+        bound_(2 * whole_risk /
+               static_cast<double>(looks * std::max<std::size_t>(rules.contenders - 1, 1))),
+        runs_(rules.contenders),
+        found_{.standings = std::vector<standing>(rules.contenders)} {
+    for (std::size_t i = 0; i < rules.contenders; ++i) running_.push_back(i);
+  }
+
+  verdict run() {
+    play_round();
+    for (std::size_t look = 0; look < looks && running_.size() > 1; ++look) {
+      play_round();
+      play_round();
+      if (decide() || (found_.rounds >= usual_rounds && rules_.out_of_time())) break;
+    }
+    if (!found_.standings[found_.winner].failure.ok()) found_.winner = 0;
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] bool running(std::size_t contender) const {
+    return std::ranges::find(running_, contender) != running_.end();
+  }
+
+  /// The order turns and reverses, so that neither drift nor a neighbour favours anyone.
+  void play_round() {
+    std::vector<std::size_t> order = running_;
+    const std::size_t round = found_.rounds++;
+    std::ranges::rotate(order, order.begin() + static_cast<long>(round / 2 % order.size()));
+    if (round % 2 == 1) std::ranges::reverse(order);
+    for (const std::size_t contender : order) {
+      timing run = rules_.measure(contender, round);
+      found_.standings[contender].samples += run.samples;
+      if (run.ok()) {
+        runs_[contender].push_back(std::move(run.seconds));
+        continue;
+      }
+      if (contender == 0) throw error("the baseline failed: " + run.reason);
+      found_.standings[contender].failure = std::move(run);
+      std::erase(running_, contender);
+    }
+  }
+
+  /// Student's interval over the rounds, whose count is odd.
+  gain gain_of(std::size_t contender, std::size_t over) {
+    std::vector<double> logs;
+    logs.reserve(found_.rounds);
+    for (std::size_t round = 0; round < found_.rounds; ++round) {
+      logs.push_back(
+          std::log(score_of(runs_[over][round], runs_[contender][round], rules_.weights).speedup));
+    }
+    const double mean = mean_of(logs);
+    double squares = 0;
+    for (const double value : logs) squares += (value - mean) * (value - mean);
+    const auto count = static_cast<double>(logs.size());
+    return {mean, bound_.student(logs.size() / 2) * std::sqrt(squares / (count - 1) / count)};
+  }
+
+  void update_standing(std::size_t contender) {
+    standing& entry = found_.standings[contender];
+    entry.row_speedups.clear();
+    for (std::size_t row = 0; row < rules_.weights.size(); ++row) {
+      std::vector<double> logs;
+      logs.reserve(found_.rounds);
+      for (std::size_t round = 0; round < found_.rounds; ++round) {
+        logs.push_back(log_ratio(runs_[0][round][row], runs_[contender][round][row]));
+      }
+      entry.row_speedups.push_back(std::exp(mean_of(logs)));
+    }
+    const gain overall = gain_of(contender, 0);
+    entry.scored = {std::exp(overall.mean), std::ranges::min(entry.row_speedups)};
+    entry.low = std::exp(overall.low());
+    entry.high = std::exp(overall.high());
+  }
+
+  /// Whether more rounds are unlikely to change the winner.
+  bool decide() {
+    for (const std::size_t contender : running_) update_standing(contender);
+    bool incumbent = rules_.has_incumbent && running(1);
+    if (incumbent && gain_of(0, 1).low() > margin_) {
+      std::erase(running_, 1);
+      incumbent = false;
+    }
+    const auto speedup = [&](std::size_t i) { return found_.standings[i].scored.speedup; };
+    std::size_t best = 0;
+    std::vector<std::size_t> hopeful;
+    for (const std::size_t contender : std::vector(running_)) {
+      if (contender < first_finalist_) continue;
+      const gain over_baseline = gain_of(contender, 0);
+      const gain over_holder = gain_of(contender, incumbent ? 1 : 0);
+      if (std::min(over_baseline.high(), over_holder.high()) <= margin_) {
+        std::erase(running_, contender);
+        continue;
+      }
+      hopeful.push_back(contender);
+      const bool proven = std::min(over_baseline.low(), over_holder.low()) > margin_;
+      if (proven && (best == 0 || speedup(contender) > speedup(best))) best = contender;
+    }
+    found_.winner = best != 0 ? best : incumbent ? 1 : 0;
+    if (best == 0) {
+      const bool doubted = incumbent && gain_of(0, 1).mean > margin_;
+      return hopeful.empty() && !doubted;
+    }
+    return std::ranges::all_of(hopeful, [&](std::size_t rival) {
+      if (found_.rounds >= usual_rounds) return speedup(rival) < speedup(best) * std::exp(margin_);
+      return gain_of(rival, best).high() <= margin_;
+    });
+  }
+
+  const contest& rules_;
+  std::size_t first_finalist_;
+  double margin_;
+  critical_values bound_;
+  std::vector<std::vector<std::vector<double>>> runs_;  ///< By contender, round and row.
+  std::vector<std::size_t> running_;
+  verdict found_;
+};
+
+}  // namespace
+
+double importance(std::size_t index, std::size_t count) {
+  return 1 - 0.4 * std::pow(0.0025, static_cast<double>(index) / static_cast<double>(count));
+}
+
+score score_of(std::span<const double> baseline, std::span<const double> seconds,
+               std::span<const double> weights) {
+  double sum = 0;
+  double total = 0;
+  double worst = std::numeric_limits<double>::infinity();
+  for (std::size_t row = 0; row < weights.size(); ++row) {
+    const double log_speedup = log_ratio(baseline[row], seconds[row]);
+    sum += weights[row] * log_speedup;
+    total += weights[row];
+    worst = std::min(worst, log_speedup);
+  }
+  return {std::exp(sum / total), std::exp(worst)};
+}
+
+std::vector<std::size_t> pick_finalists(std::span<const trial> trials, std::size_t most) {
+  std::set<std::string> barred;
+  std::vector<std::size_t> ranked;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (trials[i].status != trial_status::ok) {
+      barred.insert(trials[i].variant);
+    } else if (trials[i].speedup > 1.0) {
+      ranked.push_back(i);
+    }
+  }
+  std::ranges::stable_sort(ranked, std::greater{}, [&](auto i) { return *trials[i].speedup; });
+  std::vector<std::size_t> picked;
+  for (const std::size_t i : ranked) {
+    if (picked.size() < most && barred.insert(trials[i].variant).second) picked.push_back(i);
+  }
+  return picked;
+}
+
+verdict confirm(const contest& rules) { return tournament(rules).run(); }
+
+}  // namespace gpubench::detail::tools::tuning

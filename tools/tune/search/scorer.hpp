@@ -1,0 +1,92 @@
+// One device's part of a search: a few samples of every variant, and more of those that may be
+// best.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <deque>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <gpubench/core/error.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/stats/summary.hpp>
+
+#include "tune/measure/runner.hpp"
+
+namespace gpubench::detail::tools::tuning {
+
+class screen {
+ public:
+  /// The runner has measured the baseline on the first device.
+  screen(const runner& timer, run_request request, bool first_device)
+      : timer_(timer), request_(std::move(request)), weights_(timer.weights()) {
+    if (first_device) add_baseline(timer.first_baseline());
+  }
+
+  [[nodiscard]] score score_of(std::span<const double> seconds) const {
+    return tuning::score_of(baseline_, seconds, weights_);
+  }
+
+  variant_timings measure(const build& built, std::span<const std::size_t> slots, double best) {
+    refresh_baseline();
+    if (baseline_.empty()) return {};
+    variant_timings found = timer_.time_variants(built, slots, request_);
+    for (const auto& quick : found) {
+      if (quick && quick->ok()) best = std::max(best, score_of(quick->seconds).speedup);
+    }
+    std::vector<std::size_t> places;
+    std::vector<std::size_t> close;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (!found[i] || !found[i]->ok() || score_of(found[i]->low).speedup < best) continue;
+      places.push_back(i);
+      close.push_back(slots[i]);
+    }
+    const variant_timings again = timer_.time_variants(built, close, careful());
+    for (std::size_t i = 0; i < again.size(); ++i) {
+      const std::size_t earlier = found[places[i]]->samples;
+      found[places[i]] = again[i];
+      if (again[i]) found[places[i]]->samples += earlier;
+    }
+    return found;
+  }
+
+ private:
+  [[nodiscard]] run_request careful() const {
+    run_request request = request_;
+    request.careful = true;
+    return request;
+  }
+
+  /// Clocks and temperature drift, so the baseline is the median of its last three runs.
+  void add_baseline(const timing& run) {
+    recent_.push_back(run.seconds);
+    if (recent_.size() > 3) recent_.pop_front();
+    baseline_.clear();
+    for (std::size_t row = 0; row < weights_.size(); ++row) {
+      std::vector<double> seconds;
+      seconds.reserve(recent_.size());
+      for (const auto& each : recent_) seconds.push_back(each[row]);
+      baseline_.push_back(median_of(seconds));
+    }
+    stale_at_ = steady_seconds() + std::max(10.0, 25 * timer_.baseline_run_seconds());
+  }
+
+  void refresh_baseline() {
+    if (!baseline_.empty() && steady_seconds() < stale_at_) return;
+    const timing run = timer_.time_baseline(careful());
+    if (request_.stop()) return;
+    if (!run.ok()) throw error("the baseline failed: " + run.reason);
+    add_baseline(run);
+  }
+
+  const runner& timer_;
+  run_request request_;
+  std::vector<double> weights_;
+  std::deque<std::vector<double>> recent_;
+  std::vector<double> baseline_;
+  double stale_at_ = 0;
+};
+
+}  // namespace gpubench::detail::tools::tuning

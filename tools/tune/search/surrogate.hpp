@@ -1,0 +1,132 @@
+// A Gaussian process, which predicts the score of a variant from those that resemble it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "tune/search/random.hpp"
+
+namespace gpubench::detail::tools::tuning {
+
+/// Numbers in [0, 1] that describe a variant.
+using features = std::vector<double>;
+
+struct prediction {
+  double mean = 0;
+  double smooth_variance = 0;  ///< What measuring a neighbour would reveal.
+  double own_variance = 0;     ///< Ruggedness and noise, which only the variant itself reveals.
+};
+
+class surrogate {
+ public:
+  /// For each feature, the distance over which it is expected to matter.
+  explicit surrogate(const std::vector<double>& lengths) {
+    for (const double length : lengths) prior_.push_back(1 / length);
+    prior_.push_back(0.03);
+    settings_ = prior_;
+  }
+
+  /// Also takes some steps towards the settings that explain the data best.
+  void fit(std::vector<features> inputs, std::vector<double> targets, std::size_t steps,
+           random_source& random) {
+    inputs_ = std::move(inputs);
+    targets_ = std::move(targets);
+    // What is unlike anything seen is expected to be poor, as most of any space is.
+    centre_ = mean_of({*std::ranges::min_element(targets_), mean_of(targets_)});
+    for (double& target : targets_) target -= centre_;
+
+    double best = factorise();
+    for (std::size_t step = 0; step < steps; ++step) {
+      const std::size_t i = next_setting_++ % settings_.size();
+      const double before = settings_[i];
+      settings_[i] *= std::exp(random.normal());
+      if (const double tried = factorise(); tried > best) {
+        best = tried;
+      } else {
+        settings_[i] = before;
+      }
+    }
+    factorise();
+  }
+
+  /// 1 for equal variants. One part asks for all features to be alike, and another for any, which
+  /// carries what is learnt about one parameter over to all values of the others.
+  [[nodiscard]] double likeness(const features& a, const features& b) const {
+    double all = 1;
+    double any = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      const double distance = (a[i] - b[i]) * settings_[i];
+      const double alike = 1 / (1 + distance * distance);
+      all *= alike;
+      any += alike;
+    }
+    return (all + any / static_cast<double>(a.size())) / 2;
+  }
+
+  [[nodiscard]] prediction predict(const features& at) const {
+    std::vector<double> row(inputs_.size());
+    for (std::size_t i = 0; i < row.size(); ++i) row[i] = likeness(at, inputs_[i]);
+    solve(row.data(), row.size());
+    return {centre_ + dot(row.data(), targets_solved_.data(), row.size()),
+            variance_ * std::max(1 - dot(row.data(), row.data(), row.size()), 0.0),
+            variance_ * ruggedness()};
+  }
+
+ private:
+  static double dot(const double* a, const double* b, std::size_t count) {
+    return std::transform_reduce(a, a + count, b, 0.0);
+  }
+
+  static double mean_of(const std::vector<double>& values) {
+    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+  }
+
+  [[nodiscard]] double ruggedness() const { return settings_.back() + 1e-4; }
+
+  /// Forward substitution with the first `count` rows of the Cholesky factor.
+  void solve(double* values, std::size_t count) const {
+    for (std::size_t i = 0; i < count; ++i) {
+      const double* row = &factor_[i * inputs_.size()];
+      values[i] = (values[i] - dot(row, values, i)) / row[i];
+    }
+  }
+
+  /// Returns the log of the settings' posterior density, up to a constant.
+  double factorise() {
+    const std::size_t n = inputs_.size();
+    factor_.resize(n * n);
+    double density = 0;
+    for (std::size_t i = 0; i < n; ++i) {
+      double* row = &factor_[i * n];
+      for (std::size_t k = 0; k < i; ++k) row[k] = likeness(inputs_[i], inputs_[k]);
+      solve(row, i);
+      row[i] = std::sqrt(std::max(1 + ruggedness() - dot(row, row, i), 1e-9));
+      density -= std::log(row[i]);
+    }
+    targets_solved_ = targets_;
+    solve(targets_solved_.data(), n);
+    const auto count = static_cast<double>(n);
+    variance_ = dot(targets_solved_.data(), targets_solved_.data(), n) / count + 1e-12;
+    for (std::size_t i = 0; i < settings_.size(); ++i) {
+      density -= std::pow(std::log(settings_[i] / prior_[i]), 2) / 2;
+    }
+    return density - count / 2 * std::log(variance_);
+  }
+
+  std::vector<double> prior_;
+  std::vector<double> settings_;  ///< Each feature's inverse length, then the ruggedness.
+  std::size_t next_setting_ = 0;
+  std::vector<features> inputs_;
+  std::vector<double> targets_;
+  std::vector<double> targets_solved_;
+  std::vector<double> factor_;
+  double centre_ = 0;
+  double variance_ = 0;
+};
+
+}  // namespace gpubench::detail::tools::tuning

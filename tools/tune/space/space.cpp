@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <sstream>
+
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
+
+#include "tune/space/cpp_text.hpp"
+#include "tune/space/space.hpp"
+
+namespace gpubench::detail::tools::tuning {
+namespace {
+
+constexpr std::uint64_t most_points = std::uint64_t{1} << 62U;
+constexpr std::size_t most_parameters = 64;
+
+/// What follows `tag` in a comment that opens with it.
+std::optional<std::string> after_tag(std::string_view line, std::string_view tag) {
+  line = trimmed(line);
+  const std::size_t opening = std::min(line.find_first_not_of("/*"), line.size());
+  line = trimmed(line.substr(opening));
+  if (opening == 0 || !line.starts_with(tag)) return std::nullopt;
+  line.remove_prefix(tag.size());
+  return std::string(trimmed(line.substr(0, std::min(line.find("//"), line.find("*/")))));
+}
+
+void check_range(const parameter& range) {
+  if (range.step <= 0) throw usage_error("the step must be above 0");
+  if (range.last < range.first) throw usage_error("the end is below the start");
+  if (range.steps_to(range.last) >= most_points) throw usage_error("it has more than 2^62 values");
+}
+
+void set_range(parameter& range, const std::string& text) {
+  const std::vector<std::string> parts = split(text, ':');
+  if (parts.size() != 3) throw usage_error("'" + text + "' is not start:end:step");
+  range.first = parse_integer(parts[0]);
+  range.last = parse_integer(parts[1]);
+  range.step = parse_integer(parts[2]);
+  check_range(range);
+}
+
+parameter read_range(const std::string& text, const std::vector<parameter>& earlier) {
+  parameter range;
+  std::string values;
+  std::istringstream words(text);
+  if (!(words >> range.macro >> range.label >> std::ws) || !std::getline(words, values)) {
+    throw usage_error("expected MACRO label start:end:step");
+  }
+  for (const std::string& name : {range.macro, range.label}) {
+    if (!is_identifier(name)) throw usage_error("'" + name + "' is not an identifier");
+    for (const parameter& other : earlier) {
+      if (other.macro == name || other.label == name) {
+        throw usage_error("'" + name + "' is declared twice");
+      }
+    }
+  }
+  if (range.macro == "TUNE_BASE") throw usage_error("TUNE_BASE marks the baseline");
+  if (earlier.size() == most_parameters) throw usage_error("there are more than 64 parameters");
+  set_range(range, values);
+  return range;
+}
+
+std::size_t find_parameter(const std::vector<parameter>& all, const std::string& name) {
+  std::vector<std::string> known;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (all[i].macro == name || all[i].label == name) return i;
+    known.insert(known.end(), {all[i].label, all[i].macro});
+  }
+  throw usage_error(unknown_name("parameter", name, known));
+}
+
+/// Replaces each `sizeof(Axis)` or `sizeof(TUNE_Axis)`.
+template <class SizeOf>
+std::string with_sizes(std::string text, const SizeOf& size_of) {
+  for (std::size_t at = 0; (at = find_word(text, "sizeof", at)) != std::string::npos;) {
+    const std::size_t open = text.find_first_not_of(" \t", at + 6);
+    const std::size_t close = text.find(')', at);
+    if (close == std::string::npos || text[open] != '(') throw usage_error("expected sizeof(Axis)");
+    std::string name(trimmed(std::string_view(text).substr(open + 1, close - open - 1)));
+    if (name.starts_with("TUNE_")) name.erase(0, 5);
+    text.replace(at, close + 1 - at, std::to_string(size_of(name)));
+  }
+  return text;
+}
+
+expression parse_constraint(const std::string& text, const std::vector<parameter>& all) {
+  return {text, [&](const std::string& name) { return find_parameter(all, name); }};
+}
+
+}  // namespace
+
+declaration read_declaration(std::string_view source, const std::string& file) {
+  declaration found;
+  std::size_t number = 0;
+  for (const std::string_view line : lines_of(without_byte_order_mark(source))) {
+    const std::string origin = file + ":" + std::to_string(++number);
+    if (const auto range = after_tag(line, "%RANGE%")) {
+      in_context(origin + ": %RANGE%",
+                 [&] { found.parameters.push_back(read_range(*range, found.parameters)); });
+    } else if (const auto constraint = after_tag(line, "%CONSTRAINT%")) {
+      found.constraints.push_back({*constraint, origin + ": %CONSTRAINT%"});
+    }
+  }
+  if (found.parameters.empty()) {
+    throw usage_error(file + " has no line '// %RANGE% MACRO label start:end:step'");
+  }
+  // The sizes are known only after a build, which a mistake need not wait for.
+  for (const constraint_line& line : found.constraints) {
+    in_context(line.origin, [&] {
+      parse_constraint(with_sizes(line.text, [](const auto&) { return 1; }), found.parameters);
+    });
+  }
+  return found;
+}
+
+void override_range(declaration& declared, const std::string& spec) {
+  const std::vector<std::string> sides = split(spec, '=');
+  if (sides.size() != 2) throw usage_error("'" + spec + "' is not NAME=start:end:step or NAME=N");
+  const bool one_value = sides[1].find(':') == std::string::npos;
+  set_range(declared.parameters[find_parameter(declared.parameters, sides[0])],
+            one_value ? sides[1] + ":" + sides[1] + ":1" : sides[1]);
+}
+
+space::space(const declaration& declared, const type_sizes& sizes)
+    : parameters_(declared.parameters), strides_(parameters_.size()) {
+  for (std::size_t i = parameters_.size(); i-- > 0;) {
+    check_range(parameters_[i]);
+    strides_[i] = size_;
+    if (parameters_[i].count() > most_points / size_) {
+      throw usage_error("the ranges hold more than 2^62 variants; narrow them with --range");
+    }
+    size_ *= parameters_[i].count();
+  }
+  const auto size_of = [&](const std::string& axis_name) {
+    std::vector<std::string> known;
+    for (const auto& [name, bytes] : sizes) {
+      if (name == axis_name) return bytes;
+      known.push_back(name);
+    }
+    throw usage_error(unknown_name("{ct} axis of types", axis_name, known));
+  };
+  for (const constraint_line& line : declared.constraints) {
+    in_context(line.origin, [&] {
+      texts_.push_back(with_sizes(line.text, size_of));
+      constraints_.push_back(parse_constraint(texts_.back(), parameters_));
+    });
+  }
+}
+
+point space::at(std::uint64_t index) const {
+  point values(parameters_.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = parameters_[i][index / strides_[i]];
+    index %= strides_[i];
+  }
+  return values;
+}
+
+std::optional<std::uint64_t> space::index_of(const point& values) const {
+  std::uint64_t index = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const parameter& range = parameters_[i];
+    if (values[i] < range.first || values[i] > range.last) return std::nullopt;
+    if (range[range.steps_to(values[i])] != values[i]) return std::nullopt;
+    index += range.steps_to(values[i]) * strides_[i];
+  }
+  return index;
+}
+
+bool space::allows(const point& values) const {
+  return std::ranges::all_of(
+      constraints_, [&](const expression& holds) { return holds(values).value_or(0) != 0; });
+}
+
+std::uint64_t space::skip_forbidden(std::uint64_t index) const {
+  const point values = at(index);
+  std::uint64_t next = index;
+  for (const expression& holds : constraints_) {
+    if (holds(values).value_or(0) != 0) continue;
+    // It stays broken until a parameter that it reads has changed.
+    const std::uint64_t stride = strides_[holds.last_read()];
+    next = std::max(next, index - index % stride + stride);
+  }
+  return next;
+}
+
+std::string space::name(const point& values) const {
+  std::vector<std::string> parts;
+  parts.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    parts.push_back(parameters_[i].label + "_" + std::to_string(values[i]));
+  }
+  return join(parts, ".");
+}
+
+std::vector<coordinate> space::by_macro(const point& values) const {
+  std::vector<coordinate> stored;
+  stored.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    stored.push_back({parameters_[i].macro, values[i]});
+  }
+  return stored;
+}
+
+std::optional<point> space::from_macros(const std::vector<coordinate>& stored) const {
+  point values;
+  for (const parameter& range : parameters_) {
+    const auto found = std::ranges::find(stored, range.macro, &coordinate::name);
+    if (found == stored.end() || !std::holds_alternative<std::int64_t>(found->value)) {
+      return std::nullopt;
+    }
+    values.push_back(std::get<std::int64_t>(found->value));
+  }
+  return values;
+}
+
+}  // namespace gpubench::detail::tools::tuning
