@@ -6,8 +6,9 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include <gpubench/stats/detail/intervals.hpp>
+
 #include "compare/changes.hpp"
-#include "compare/intervals.hpp"
 #include "report/sample_report.hpp"
 
 using namespace gpubench;
@@ -15,6 +16,7 @@ using namespace gpubench::testing;
 using namespace gpubench::detail::tools;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::WithinRel;
+using detail::critical_values;
 
 namespace {
 
@@ -102,9 +104,14 @@ rates simulate_ab(simulated_gpu gpu, double factor, int trials, const change_rul
 TEST_CASE("critical values match the tables") {
   critical_values usual(0.05);
   CHECK_THAT(usual.normal(), WithinRel(1.959964, 1e-6));
-  CHECK_THAT(usual.student(1), WithinRel(4.302653, 1e-6));
-  CHECK_THAT(usual.student(5), WithinRel(2.228139, 1e-6));
-  CHECK_THAT(critical_values(0.001).student(2), WithinRel(8.610302, 1e-6));
+  CHECK_THAT(usual.student(2), WithinRel(4.302653, 1e-6));
+  CHECK_THAT(usual.student(10), WithinRel(2.228139, 1e-6));
+  CHECK_THAT(critical_values(0.001).student(4), WithinRel(8.610302, 1e-6));
+  CHECK_THAT(usual.student(1), WithinRel(12.706205, 1e-6));
+  CHECK_THAT(usual.student(3), WithinRel(3.182446, 1e-6));
+  CHECK_THAT(usual.student(2.5), WithinRel(3.574655, 1e-6));
+  CHECK_THAT(usual.student(2000), WithinRel(1.961151, 1e-6));
+  CHECK_THAT(critical_values(1e-10).student(2), WithinRel(1e5, 1e-6));
 }
 
 TEST_CASE("rows match on benchmark, name and axes, in any order") {

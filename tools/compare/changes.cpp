@@ -6,16 +6,14 @@
 
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/error.hpp>
+#include <gpubench/stats/detail/intervals.hpp>
+#include <gpubench/stats/detail/tick.hpp>
 
 #include "compare/changes.hpp"
-#include "compare/intervals.hpp"
 #include "compare/matching.hpp"
 
 namespace gpubench::detail::tools {
 namespace {
-
-/// The promise is 5%, and the rest is kept for spreads that are not quite normal.
-constexpr double whole_risk = 0.04;
 
 /// One row through the rounds.
 struct history {
@@ -70,6 +68,12 @@ void check_comparable(const row_pair& pair, bool share_clock, const change_rules
   if (!share_clock) refuse("clock", name_of(before.timer), name_of(after.timer));
 }
 
+/// The spread assumed between a GPU's processes. Where buffers and code land moves the worst of
+/// small kernels by 2% and long ones by far less.
+double assumed_spread(double seconds) {
+  return std::clamp(0.016 * std::sqrt(30e-6 / seconds), 0.004, 0.02);
+}
+
 time_change estimate(std::span<const row_pair> pairs, const change_rules& rules,
                      critical_values& bound) {
   const auto timer = common_clock(pairs);
@@ -88,18 +92,21 @@ time_change estimate(std::span<const row_pair> pairs, const change_rules& rules,
   const double base_seconds = one ? time_of(first.before).median : std::exp(mean_of(before));
   const double new_seconds = one ? time_of(first.after).median : std::exp(mean_of(after));
   const double shorter = std::min(base_seconds, new_seconds);
-  const double tick = tick_share(*first.after, shorter);
-  const double spread =
-      rules.spread_percent ? *rules.spread_percent / 100 : assumed_spread(*first.after, shorter);
-  const double half_width =
-      one ? half_width_of_one(time_of(first.before), time_of(first.after), spread, tick, bound)
-          : half_width_of_many(before, after, tick, bound);
-  const double shift = mean_of(after) - mean_of(before);
+  const bool host =
+      first.after->device == host_device_name || first.after->timer == timer_kind::host;
+  const auto runs = static_cast<double>(std::max<std::size_t>(first.after->batch, 1));
+  const double tick = host ? 0 : gpu_tick_seconds / (shorter * runs);
+  // The host also suffers from its neighbours.
+  const double usual_spread = host ? 0.05 : assumed_spread(shorter);
+  const double spread = rules.spread_percent ? *rules.spread_percent / 100 : usual_spread;
+  const interval shift =
+      one ? single_change(time_of(first.before), time_of(first.after), spread, tick, bound)
+          : unpaired_change(before, after, tick, bound);
   return {.base_seconds = base_seconds,
           .new_seconds = new_seconds,
-          .change = std::expm1(shift),
-          .low = std::expm1(shift - half_width),
-          .high = std::expm1(shift + half_width),
+          .change = std::expm1(shift.mean),
+          .low = std::expm1(shift.low()),
+          .high = std::expm1(shift.high()),
           .timer = timer};
 }
 

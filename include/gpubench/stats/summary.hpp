@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <gpubench/core/measurement.hpp>
+#include <gpubench/stats/detail/mean.hpp>
 
 namespace gpubench {
 namespace detail {
@@ -69,18 +70,13 @@ summary summarize(const Samples& samples) {
   if (samples.empty()) return {};
   const auto sorted = detail::sorted_copy(samples);
   const std::size_t n = sorted.size();
-  double sum = 0;
-  for (const double sample : sorted) sum += sample;
-  const double mean = sum / static_cast<double>(n);
-  double squares = 0;
-  for (const double sample : sorted) squares += (sample - mean) * (sample - mean);
   const std::size_t margin = detail::interval_margin(n);
   return {.count = n,
           .median = detail::sorted_quantile(sorted, 0.5),
           .low = sorted[margin],
           .high = sorted[n - 1 - margin],
-          .mean = mean,
-          .stddev = n > 1 ? std::sqrt(squares / static_cast<double>(n - 1)) : 0,
+          .mean = detail::mean_of(sorted),
+          .stddev = std::sqrt(detail::variance_of(sorted)),
           .min = sorted.front(),
           .q1 = detail::sorted_quantile(sorted, 0.25),
           .q3 = detail::sorted_quantile(sorted, 0.75),

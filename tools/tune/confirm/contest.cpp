@@ -4,27 +4,17 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
+#include <gpubench/stats/detail/intervals.hpp>
 #include <gpubench/stats/paired.hpp>
 
-#include "compare/intervals.hpp"
 #include "tune/confirm/contest.hpp"
 
 namespace gpubench::detail::tools::tuning {
 namespace {
 
-constexpr double whole_risk = 0.04;
 constexpr std::size_t looks = 5;  // After rounds 3, 5, 7, 9 and 11.
 
 double log_ratio(double a, double b) { return std::log(speedup_of(a, b)); }
-
-/// Of a log speed-up.
-struct gain {
-  double mean = 0;
-  double half_width = 0;
-
-  [[nodiscard]] double low() const { return mean - half_width; }
-  [[nodiscard]] double high() const { return mean + half_width; }
-};
 
 class tournament {
  public:
@@ -75,19 +65,15 @@ class tournament {
     }
   }
 
-  /// Student's interval over the rounds, whose count is odd.
-  gain gain_of(std::size_t contender, std::size_t over) {
+  /// Of the log speed-up.
+  interval gain_of(std::size_t contender, std::size_t over) {
     std::vector<double> logs;
     logs.reserve(found_.rounds);
     for (std::size_t round = 0; round < found_.rounds; ++round) {
       logs.push_back(
           std::log(score_of(runs_[over][round], runs_[contender][round], rules_.weights).speedup));
     }
-    const double mean = mean_of(logs);
-    double squares = 0;
-    for (const double value : logs) squares += (value - mean) * (value - mean);
-    const auto count = static_cast<double>(logs.size());
-    return {mean, bound_.student(logs.size() / 2) * std::sqrt(squares / (count - 1) / count)};
+    return paired_change(logs, bound_);
   }
 
   void update_standing(std::size_t contender) {
@@ -101,7 +87,7 @@ class tournament {
       }
       entry.row_speedups.push_back(std::exp(mean_of(logs)));
     }
-    const gain overall = gain_of(contender, 0);
+    const interval overall = gain_of(contender, 0);
     entry.scored = {std::exp(overall.mean), std::ranges::min(entry.row_speedups)};
     entry.low = std::exp(overall.low());
     entry.high = std::exp(overall.high());
@@ -120,8 +106,8 @@ class tournament {
     std::vector<std::size_t> hopeful;
     for (const std::size_t contender : std::vector(running_)) {
       if (contender < first_finalist_) continue;
-      const gain over_baseline = gain_of(contender, 0);
-      const gain over_holder = gain_of(contender, incumbent ? 1 : 0);
+      const interval over_baseline = gain_of(contender, 0);
+      const interval over_holder = gain_of(contender, incumbent ? 1 : 0);
       if (std::min(over_baseline.high(), over_holder.high()) <= margin_) {
         std::erase(running_, contender);
         continue;
@@ -158,16 +144,8 @@ double importance(std::size_t index, std::size_t count) {
 
 score score_of(std::span<const double> baseline, std::span<const double> seconds,
                std::span<const double> weights) {
-  double sum = 0;
-  double total = 0;
-  double worst = std::numeric_limits<double>::infinity();
-  for (std::size_t row = 0; row < weights.size(); ++row) {
-    const double log_speedup = log_ratio(baseline[row], seconds[row]);
-    sum += weights[row] * log_speedup;
-    total += weights[row];
-    worst = std::min(worst, log_speedup);
-  }
-  return {std::exp(sum / total), std::exp(worst)};
+  const std::vector<double> speedups = paired_speedups(baseline, seconds);
+  return {geometric_mean_of(speedups, weights), std::ranges::min(speedups)};
 }
 
 std::vector<std::size_t> pick_finalists(std::span<const trial> trials, std::size_t most) {

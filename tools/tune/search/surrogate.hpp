@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
+
+#include <gpubench/stats/detail/mean.hpp>
 
 #include "tune/search/random.hpp"
 
@@ -37,7 +38,7 @@ class surrogate {
     inputs_ = std::move(inputs);
     targets_ = std::move(targets);
     // What is unlike anything seen is expected to be poor, as most of any space is.
-    centre_ = mean_of({*std::ranges::min_element(targets_), mean_of(targets_)});
+    centre_ = (std::ranges::min(targets_) + mean_of(targets_)) / 2;
     for (double& target : targets_) target -= centre_;
 
     double best = factorise();
@@ -80,10 +81,6 @@ class surrogate {
  private:
   static double dot(const double* a, const double* b, std::size_t count) {
     return std::transform_reduce(a, a + count, b, 0.0);
-  }
-
-  static double mean_of(const std::vector<double>& values) {
-    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
   }
 
   [[nodiscard]] double ruggedness() const { return settings_.back() + 1e-4; }
