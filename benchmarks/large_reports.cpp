@@ -16,7 +16,7 @@
 #include <gpubench/core/throughput.hpp>
 #include <gpubench/stats/summary.hpp>
 
-#include "commands.hpp"
+#include "verbs.hpp"
 
 namespace gb = gpubench;
 namespace tools = gb::detail::tools;

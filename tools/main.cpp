@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "commands.hpp"
+#include "verbs.hpp"
 
 int main(int argc, char** argv) {
   namespace tools = gpubench::detail::tools;

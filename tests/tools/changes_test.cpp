@@ -8,7 +8,7 @@
 
 #include <gpubench/stats/detail/intervals.hpp>
 
-#include "compare/changes.hpp"
+#include "ab/alternation.hpp"
 #include "report/sample_report.hpp"
 
 using namespace gpubench;
@@ -90,11 +90,12 @@ rates simulate_ab(simulated_gpu gpu, double factor, int trials, const change_rul
   rates found;
   for (int i = 0; i < trials; ++i) {
     double heat = 1;
-    found.add(alternation(rules, 20).run([&](side which) {
+    const auto measure = [&](side which) {
       heat *= drift;
       return gpu.process(heat * (which == side::next ? factor : 1));
-    }),
-              trials);
+    };
+    std::deque<report> runs;
+    found.add(alternate(measure, rules, 20, runs), trials);
   }
   return found;
 }
@@ -240,12 +241,13 @@ TEST_CASE("ab keeps its error rate through repeated looks, many rows, noise and 
 
 TEST_CASE("ab balances the order, and reports a row that failed in any round") {
   std::string order;
-  alternation rounds({}, 20);
-  const change_list changes = rounds.run([&](side which) {
+  const auto measure = [&](side which) {
     order += which == side::base ? 'A' : 'B';
     return report_of({order.size() == 3 ? untimed_row("a", {}, result_status::failed, "once")
                                         : timed_row("a", {}, 1e-3)});
-  });
+  };
+  std::deque<report> runs;
+  const change_list changes = alternate(measure, {}, 20, runs);
   CHECK(order == "ABBAAB");
   REQUIRE(changes.rows.size() == 1);
   CHECK(changes.rows[0].kind == outcome::failed);

@@ -75,7 +75,7 @@ TEST_CASE("compare exits 4 on a regression and 0 on an improvement") {
   CHECK(run_program(gpubench_command(), {"compare", base, slow}).status == 4);
 }
 
-TEST_CASE("the flag --fail-on chooses what trips the gate") {
+TEST_CASE("the flag --fail-on chooses what counts as a regression") {
   const scratch_folder folder;
   const auto base = save(folder, "base.json", three_rows());
   const auto status = [&](const report& next, const char* fail_on) {
@@ -131,6 +131,11 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
   check_refused({"ab", good, good}, "use gpubench compare");
   check_refused({"ab", "old", "new", "-b", "sum"}, "Flags after -- go to both programs");
   check_refused({"compare", good}, "NEW");
+  check_refused({"compare", good, good, good}, "unexpected argument");
+  check_refused({"compare", good, good, "--spread", "1", "--spread", "2"}, "--spread");
+  check_refused({"ab", "a", "b", "--rounds", "3.5"}, "--rounds: '3.5' is not a whole number");
+  check_refused({"merge", good}, "--output is required");
+  check_refused({"--verison"}, "did you mean '--version'");
   check_refused({"ab", "a", "b", "--rounds", "1"}, "--rounds");
   check_refused({"ab", "a", "b", "--", "--json", "x"}, "cannot pass on --json");
   check_refused({"export", good, "--format", "nvbnech", "-o", "-"}, "did you mean 'nvbench'");
@@ -144,7 +149,7 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
   CHECK(load_report(good) == three_rows());
 }
 
-TEST_CASE("ab passes flags untouched, and gates on what the programs measure") {
+TEST_CASE("ab passes flags untouched, and checks what the programs measure") {
   const scratch_folder folder;
   const auto base = script(folder, "base", R"(printf '%s\n' "$@" > "$0.args"; cat "$0.json")");
   const auto next =

@@ -8,11 +8,14 @@
 #include <gpubench/report/detail/file.hpp>
 
 #include "support/paths.hpp"
+#include "tools/browser.hpp"
 #include "tools/run_tool.hpp"
+#include "tune/store/format.hpp"
 
 using namespace gpubench;
 using namespace gpubench::testing;
 using Catch::Matchers::ContainsSubstring;
+using detail::tools::report_text;
 using nlohmann::json;
 
 namespace {
@@ -42,22 +45,20 @@ std::string line_with(const std::string& text, const std::string& part) {
   return text.substr(found, text.find('\n', found) - found);
 }
 
-/// Opens the report of `runs` in Chromium, and returns what `scenario` of page_driver.js saw.
-json drive_page(const std::vector<report>& runs, const std::string& scenario) {
+/// Opens the report of `files` in Chromium, and returns what `scenario` of page_driver.js saw.
+json drive_page(const std::vector<std::string>& files, const std::string& scenario) {
   const scratch_folder folder;
   std::vector<std::string> args{"report", "-o", "-"};
-  for (const auto& run : runs)
-    args.push_back(save(folder, std::to_string(args.size()) + ".json", run));
+  for (const std::string& text : files) {
+    args.push_back(folder.write(std::to_string(args.size()) + ".json", text));
+  }
   const finished_process page = run_tool(args);
   REQUIRE(page.status == 0);
   const std::string driver = detail::read_file(source_dir() / "tests/tools/page_driver.js");
   const std::string path =
       folder.write("page.html", page.out + "<script>" + driver + "play(" + scenario + ")</script>");
-  const std::string dom =
-      run_or_skip({"chromium", "--headless", "--no-sandbox", "--disable-gpu",
-                   "--disable-background-networking", "--user-data-dir=" + folder / "profile",
-                   "--dump-dom", "file://" + path})
-          .out;
+  if (!on_path("chromium")) SKIP("needs chromium");
+  const std::string dom = drawn_page(path);
   const std::string mark = R"(<script id="seen" type="application/json">)";
   const std::string seen = line_with(dom, mark).substr(mark.size());
   const json found = json::parse(seen.substr(0, seen.find("</script>")));
@@ -137,7 +138,7 @@ TEST_CASE("the page draws its charts, sorts and filters") {
   run.results[1].warnings = {{"drift", "times rose"}};
   run.results[4].metrics = {{"bytes_per_second", 1e9, "B/s"}, ratio("ratio", 5, 2)};
   for (int i = 0; i < 300; ++i) run.results.push_back(timed_row("many", {at("I", i)}, 1e-6));
-  const json seen = drive_page({run}, "oneFile");
+  const json seen = drive_page({report_text(run)}, "oneFile");
   CHECK(seen["warnings"] == json{"failedwrong (copy N=2^30)", "drifttimes rose (copy N=2^21)"});
   CHECK(seen["peak"] == json{"peak 3.000 TB/s"});
   CHECK(seen["points"] == 3);
@@ -164,11 +165,35 @@ TEST_CASE("the page shows changes between two files, and names stay text") {
   base.context.command_line = hostile_names;
   report next = base;
   next.results[2] = three_rows(1.1).results[2];
-  const json seen = drive_page({base, next}, "twoFiles");
+  const json seen = drive_page({report_text(base), report_text(next)}, "twoFiles");
   CHECK(seen["firstChange"] ==
         json{"copy N=2^22", "4.000 ms", "4.400 ms", "+10.0%", "[+8.0%, +12.0%]", "", "slower"});
   for (std::size_t i = 0; i < hostile_names.size(); ++i)
     CHECK(seen["names"][3 + i] == hostile_names[i]);
   CHECK(seen["title"] == "bench: gpubench report");
+  CHECK(seen["injected"] == 0);
+}
+
+TEST_CASE("the page of a tuning draws every trial, and names stay text") {
+  namespace tuning = detail::tools::tuning;
+  const std::string& hostile = hostile_names[0];
+  const std::vector<tuning::trial> trials{
+      {"a_1", {at("A", 1)}, tuning::trial_status::ok, "", 0.9, 0.8},
+      {"a_2", {at("A", 2)}, tuning::trial_status::compile_failed, hostile},
+      {"a_3", {at("A", 3)}, tuning::trial_status::ok, "", 1.25, 1.1}};
+  const tuning::winner won{.key = {.benchmark = hostile, .architecture = "sm_90"},
+                           .outcome = tuning::outcome_kind::improved,
+                           .variant = "a_3",
+                           .rows = {{"", {at("N", 1 << 20)}, 0.6, 1.25}},
+                           .ranges = {{"A", "a", 1, 3}, {"FIXED", "fixed", 4, 4}},
+                           .finalists = {trials[2]},
+                           .trials = trials};
+  const tuning::winner untried{.key = {.benchmark = "other", .architecture = "host"}};
+  const json seen = drive_page({tuning::results_text({"k.cu", "", {won, untried}})}, "tuning");
+  CHECK(seen["headings"] == json{"Tuning of k.cu", hostile + " (sm_90)",
+                                 "Speed-up by trial, and the best so far", "By a", "other (host)"});
+  CHECK(seen["marks"] == json{"a_1: 0.9000×", "a_2: " + hostile, "a_3: 1.250×"});
+  CHECK(seen["cells"] == json{"a_3", "1.250×", "1.100×", " N=2^20", "0.60", "1.250×", "a_2",
+                              "compile_failed", hostile});
   CHECK(seen["injected"] == 0);
 }

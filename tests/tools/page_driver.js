@@ -58,6 +58,14 @@ function twoFiles(seen) {
   seen.title = document.title;
 }
 
+function tuning(seen) {
+  seen.headings = textsOf('h1, h2, h3');
+  seen.marks = textsOf('.card:first-child svg title');
+  seen.cells = textsOf('td');
+  seen.injected = every('img, a, header script, main script').length;
+  if (/NaN|undefined|Infinity/.test(every('main')[0].innerHTML)) throw Error('a bad number');
+}
+
 function play(scenario) {
   const seen = {errors: []};
   window.addEventListener('error', event => seen.errors.push(event.message));

@@ -1,25 +1,24 @@
-// Runs the gpubench command inside the test, on files in a scratch folder folder.
+// Runs the gpubench command inside the test, on files in a scratch folder.
 #pragma once
 
 #include <sstream>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
 
 #include <gpubench/core/error.hpp>
 
-#include "commands.hpp"
 #include "report/sample_report.hpp"
 #include "support/process.hpp"
+#include "verbs.hpp"
 
 namespace gpubench::testing {
 
-inline finished_process run_tool(std::vector<std::string> args) {
+inline finished_process run_tool(const std::vector<std::string>& args) {
   std::ostringstream out;
   std::ostringstream err;
-  const int status = detail::tools::run_command(std::move(args), {out, err});
+  const int status = detail::tools::run_command(args, {out, err});
   return {.status = status, .out = out.str(), .err = err.str()};
 }
 

@@ -10,7 +10,8 @@
 
 #include "support/paths.hpp"
 #include "support/process.hpp"
-#include "tune/store/format.hpp"
+#include "tools/browser.hpp"
+#include "tune/store/journal.hpp"
 
 namespace tuning = gpubench::detail::tools::tuning;
 using Catch::Matchers::ContainsSubstring;
@@ -99,7 +100,7 @@ struct workshop : scratch_folder {
     create_directories(path() / "prefix/bin");
     create_directories(path() / "prefix/lib");
     create_directory_symlink(source_dir() / "include", path() / "prefix/include");
-    create_directory_symlink(build_dir() / "src", path() / "prefix/lib/gpubench");
+    create_directory_symlink(build_dir() / "lib/gpubench", path() / "prefix/lib/gpubench");
     tool = path() / "prefix/bin/gpubench";
     copy_file(gpubench_command(), tool);
   }
@@ -198,9 +199,11 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
   REQUIRE(run_program(gpubench_command(), {"report", "out/results.json", "-o", "page.html"},
                       shop.path())
               .status == 0);
-  CHECK_THAT(shop.read("page.html"),
-             ContainsSubstring("<polyline") && ContainsSubstring("The winner is kind_5") &&
-                 ContainsSubstring("&lt;kind&gt;") && !ContainsSubstring("<kind>"));
+  if (on_path("chromium")) {
+    CHECK_THAT(drawn_page(shop / "page.html"),
+               ContainsSubstring("<polyline") && ContainsSubstring("The winner is kind_5") &&
+                   ContainsSubstring("&lt;kind&gt;") && !ContainsSubstring("<kind>"));
+  }
 
   // A new search among slower variants leaves the winner, and compiles nothing.
   CHECK_THAT(shop.tune("out", flags + words{"--range", "kind=4"}).out,

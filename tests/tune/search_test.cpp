@@ -1,4 +1,4 @@
-// The search, the scores, the confirmation and the pacing, on seeded simulations.
+// The search, the scores, the confirmation and the scheduling, on seeded simulations.
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -12,7 +12,7 @@
 #include "tune/confirm/contest.hpp"
 #include "tune/landscapes.hpp"
 #include "tune/search/scheduling.hpp"
-#include "tune/store/format.hpp"
+#include "tune/store/journal.hpp"
 
 using namespace gpubench::detail::tools::tuning;
 using namespace gpubench::testing;
@@ -55,7 +55,7 @@ std::string tune(const landscape& land, std::size_t count, double threshold, std
   }
   contest rules = simulated(truth, land.noise, ~seed);
   rules.threshold = threshold;
-  const std::size_t won = confirm(rules).winner;
+  const std::size_t won = confirmation(rules).run().winner;
   return won == 0 ? "" : trials[finalists[won - 1]].variant;
 }
 
@@ -132,7 +132,8 @@ TEST_CASE("a confirmation finds small gains, and its interval holds after select
   int found = 0;
   int covered = 0;
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
-    const verdict decided = confirm(simulated({1, 1.03, 1.03, 1.03}, 0.005, seed));
+    const contest_result decided =
+        confirmation(simulated({1, 1.03, 1.03, 1.03}, 0.005, seed)).run();
     const standing& won = decided.standings[decided.winner];
     if (decided.winner != 0) ++found;
     if (won.low <= 1.03 && 1.03 <= won.high) ++covered;
@@ -147,7 +148,7 @@ TEST_CASE("an incumbent stays unless it is beaten on fresh samples") {
     for (std::uint64_t seed = 1; seed <= 100; ++seed) {
       contest rules = simulated(speedups, 0.01, seed);
       rules.has_incumbent = true;
-      if (confirm(rules).winner == expected) ++count;
+      if (confirmation(rules).run().winner == expected) ++count;
     }
     return count;
   };
@@ -164,7 +165,7 @@ TEST_CASE("a finalist that fails in any round does not win") {
     return contender == 1 && round == 2 ? timing{trial_status::wrong_output}
                                         : sound(contender, round);
   };
-  const verdict decided = confirm(rules);
+  const contest_result decided = confirmation(rules).run();
   CHECK(decided.winner == 2);
   CHECK(decided.standings[1].failure.status == trial_status::wrong_output);
 }
@@ -180,7 +181,7 @@ TEST_CASE("the score is a weighted geometric mean, with the worst case beside it
 }
 
 TEST_CASE("builds are paced by the device, the deadline and the failures") {
-  pacer pace(10, 1, 1, 8);
+  batch_sizer pace(10, 1, 1, 8);
   CHECK(pace.next_batch({.seconds_left = 100}) == 8);
   pace.note_start();
   CHECK(pace.next_batch({.built = 8, .seconds_left = 100}) == 0);  // Nothing is known yet.

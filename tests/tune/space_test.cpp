@@ -10,11 +10,11 @@
 
 #include "support/paths.hpp"
 #include "tune/compile/builder.hpp"
-#include "tune/compile/units.hpp"
 #include "tune/space/space.hpp"
 
 using namespace gpubench::detail::tools::tuning;
 using Catch::Matchers::ContainsSubstring;
+using gpubench::detail::tools::read_dependencies;
 
 namespace {
 
@@ -25,7 +25,7 @@ bool holds(const std::string& constraint, const point& values) {
       .allows(values);
 }
 
-source_file source_of(const std::string& text) {
+unit_writer source_of(const std::string& text) {
   return {"/nowhere/k.cu", text, read_declaration(two_ranges, "k.cu").parameters};
 }
 
@@ -43,7 +43,7 @@ TEST_CASE("the example declares two billion variants, whose tiles must fit for t
   CHECK_FALSE(narrow.allows({15, 512, 0, 0, 0, 0, 0}));
   CHECK(narrow.allows({15, 384, 0, 0, 0, 0, 0}));
   CHECK_FALSE(space(declared, {{"KeyT", 4}, {"ValueT", 8}}).allows({15, 384, 0, 0, 0, 0, 0}));
-  CHECK(source_file("/k.cu", text, declared.parameters).why_not_shared().empty());
+  CHECK(unit_writer("/k.cu", text, declared.parameters).why_not_shared().empty());
 }
 
 TEST_CASE("ranges are read as people save them") {
@@ -90,6 +90,8 @@ TEST_CASE("constraints follow C") {
   CHECK_FALSE(holds("a / b > 0 || 1", {3, 0}));
   CHECK_FALSE(holds("a * 9223372036854775807", {3, 0}));
   CHECK_FALSE(holds("a > b", {3, 4}));
+  CHECK_FALSE(holds("b != 0 && a % b == 0", {3, 0}));
+  CHECK_FALSE(holds("(-9223372036854775807 - 1) / -1", {3, 0}));
   CHECK_THROWS_WITH(holds("sizeof(U) > 1", {3, 4}), ContainsSubstring("k.cu:3: "));
 }
 

@@ -4,9 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/error.hpp>
-#include <gpubench/stats/detail/intervals.hpp>
 #include <gpubench/stats/detail/tick.hpp>
 
 #include "compare/changes.hpp"
@@ -31,27 +29,23 @@ outcome outcome_of_gap(const row_pair& pair) {
   return is_timed(pair.after) || pair.before == nullptr ? outcome::added : outcome::untimed;
 }
 
-void record(history& row, const row_pair& pair) {
-  if (is_timed(pair.before) && is_timed(pair.after)) {
-    row.timed.push_back(pair);
-  } else if (const outcome kind = outcome_of_gap(pair); !row.gap || kind < row.gap->kind) {
-    row.gap = {pair.before, pair.after, kind};
-  }
-}
-
-void check_rules(const change_rules& rules) {
-  const std::vector<std::string> known{"cache", "clock", "device"};
-  for (const auto& name : rules.allow) {
-    if (std::ranges::count(known, name) == 0) {
-      throw usage_error(unknown_name("--allow value", name, known));
+std::vector<history> histories_of(std::span<const run_pair> rounds) {
+  std::vector<history> rows;
+  std::map<std::pair<std::string, std::size_t>, std::size_t> places;  // By id and repeat.
+  for (const auto& [base, next] : rounds) {
+    std::unordered_map<std::string, std::size_t> repeats;
+    for (const row_pair& pair : match_rows(*base, *next)) {
+      const std::string id = gpu_id(pair.before != nullptr ? *pair.before : *pair.after);
+      const auto [place, added] = places.try_emplace({id, repeats[id]++}, rows.size());
+      history& row = added ? rows.emplace_back() : rows[place->second];
+      if (is_timed(pair.before) && is_timed(pair.after)) {
+        row.timed.push_back(pair);
+      } else if (const outcome kind = outcome_of_gap(pair); !row.gap || kind < row.gap->kind) {
+        row.gap = {pair.before, pair.after, kind};
+      }
     }
   }
-  const auto check = [](const char* flag, double percent) {
-    if (std::isfinite(percent) && percent >= 0) return;
-    throw usage_error(std::string(flag) + " must be a percentage of 0 or more");
-  };
-  check("--threshold", rules.threshold_percent);
-  check("--spread", rules.spread_percent.value_or(0));
+  return rows;
 }
 
 void check_comparable(const row_pair& pair, bool share_clock, const change_rules& rules) {
@@ -117,24 +111,6 @@ outcome verdict(const time_change& time, double threshold) {
   return time.low >= -threshold && time.high <= threshold ? outcome::same : outcome::undecided;
 }
 
-change_list judge(const std::vector<history>& rows, const change_rules& rules, double risk) {
-  const auto tests = std::ranges::count_if(rows, [](auto& row) { return !row.timed.empty(); });
-  critical_values bound(risk / std::max(1.0, static_cast<double>(tests)));
-  change_list found{.threshold_percent = rules.threshold_percent};
-  found.rows.reserve(rows.size());
-  for (const auto& row : rows) {
-    // Losing a time in even one round matters more than how the other rounds went.
-    if (row.gap && (row.timed.empty() || row.gap->kind <= outcome::skipped)) {
-      found.rows.push_back(*row.gap);
-      continue;
-    }
-    const time_change time = estimate(row.timed, rules, bound);
-    found.rows.push_back({row.timed.front().before, row.timed.front().after,
-                          verdict(time, rules.threshold_percent / 100), time});
-  }
-  return found;
-}
-
 std::vector<std::string> context_notes(const run_context& base, const run_context& next) {
   std::map<std::string, std::array<std::string, 2>> facts;
   std::vector<std::string> notes;
@@ -163,51 +139,22 @@ std::size_t change_list::count(outcome kind) const {
   return static_cast<std::size_t>(std::ranges::count(rows, kind, &row_change::kind));
 }
 
-change_list compare_runs(const report& base, const report& next, const change_rules& rules) {
-  check_rules(rules);
-  std::vector<history> rows;
-  for (const auto& pair : match_rows(base, next)) record(rows.emplace_back(), pair);
-  change_list found = judge(rows, rules, whole_risk);
-  found.notes = context_notes(base.context, next.context);
-  return found;
-}
-
-alternation::alternation(change_rules rules, std::size_t most_rounds)
-    : rules_(std::move(rules)), most_rounds_(most_rounds) {
-  check_rules(rules_);
-  if (most_rounds < least_rounds || most_rounds > 1000) {
-    throw usage_error("--rounds must be from " + std::to_string(least_rounds) + " to 1000");
-  }
-}
-
-change_list alternation::run(const std::function<report(side)>& measure) {
-  const auto take = [&](side which) {
-    report& kept = runs_.emplace_back(measure(which));
-    for (auto& row : kept.results) row.samples = std::vector<double>();
-    return &kept;
+change_list compare_rounds(std::span<const run_pair> rounds, const change_rules& rules,
+                           double risk) {
+  const std::vector<history> rows = histories_of(rounds);
+  const auto tests = std::ranges::count_if(rows, [](auto& row) { return !row.timed.empty(); });
+  critical_values bound(risk / std::max(1.0, static_cast<double>(tests)));
+  const auto change_of = [&](const history& row) -> row_change {
+    // Losing a time in even one round matters more than how the other rounds went.
+    if (row.gap && (row.timed.empty() || row.gap->kind <= outcome::skipped)) return *row.gap;
+    const time_change time = estimate(row.timed, rules, bound);
+    return {row.timed.front().before, row.timed.front().after,
+            verdict(time, rules.threshold_percent / 100), time};
   };
-  std::vector<history> rows;
-  std::map<std::pair<std::string, std::size_t>, std::size_t> places;  // By key and repeat.
-  for (std::size_t round = 1;; ++round) {
-    // A B, B A, A B, ...: neither a steady drift nor going first favours a side.
-    const bool base_first = round % 2 == 1;
-    const report* base = take(base_first ? side::base : side::next);
-    const report* next = take(base_first ? side::next : side::base);
-    if (!base_first) std::swap(base, next);
-
-    std::unordered_map<std::string, std::size_t> repeats;
-    for (const auto& pair : match_rows(*base, *next)) {
-      const std::string key = gpu_key(pair.before != nullptr ? *pair.before : *pair.after);
-      const auto [place, added] = places.try_emplace({key, repeats[key]++}, rows.size());
-      record(added ? rows.emplace_back() : rows[place->second], pair);
-    }
-    if (round < least_rounds) continue;
-    change_list found = judge(rows, rules_, whole_risk * look_share(round, most_rounds_));
-    if (round < most_rounds_ && found.count(outcome::undecided) > 0) continue;
-    found.rounds = round;
-    found.notes = context_notes(base->context, next->context);
-    return found;
-  }
+  return {.rows = mapped(rows, change_of),
+          .notes = context_notes(rounds.back().base->context, rounds.back().next->context),
+          .rounds = rounds.size(),
+          .threshold_percent = rules.threshold_percent};
 }
 
 }  // namespace gpubench::detail::tools

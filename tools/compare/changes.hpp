@@ -3,15 +3,15 @@
 
 #include <array>
 #include <cstddef>
-#include <deque>
-#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <gpubench/core/enums.hpp>
 #include <gpubench/core/report.hpp>
+#include <gpubench/stats/detail/intervals.hpp>
 
 namespace gpubench::detail::tools {
 
@@ -53,23 +53,20 @@ struct change_list {
   [[nodiscard]] std::size_t count(outcome kind) const;
 };
 
-/// Compares one process of each build. Throws `usage_error` for rows that cannot be compared.
-change_list compare_runs(const report& base, const report& next, const change_rules& rules);
-
-enum class side { base, next };
-
-/// Takes runs of two builds in turn until every row is decided, and keeps them.
-class alternation {
- public:
-  alternation(change_rules rules, std::size_t most_rounds);
-
-  change_list run(const std::function<report(side)>& measure);
-
- private:
-  change_rules rules_;
-  std::size_t most_rounds_;
-  std::deque<report> runs_;
+/// One process of each build.
+struct run_pair {
+  const report* base = nullptr;
+  const report* next = nullptr;
 };
+
+/// `risk` is the chance that any interval misses. Throws `usage_error` for rows that cannot be
+/// compared.
+change_list compare_rounds(std::span<const run_pair> rounds, const change_rules& rules,
+                           double risk);
+
+inline change_list compare_runs(const report& base, const report& next, const change_rules& rules) {
+  return compare_rounds(std::array{run_pair{&base, &next}}, rules, whole_risk);
+}
 
 }  // namespace gpubench::detail::tools
 

@@ -11,17 +11,17 @@
 #include <fmt/format.h>
 
 #include <gpubench/report/console.hpp>
-#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/markdown.hpp>
 
 #include "compare/changes.hpp"
 #include "compare/matching.hpp"
+#include "shared/json_writer.hpp"
 
 namespace gpubench::detail::tools {
 
 /// "1 slower, 11 same"
 inline std::string tally(const change_list& changes) {
-  std::vector<std::string> parts;
+  strings parts;
   for (std::size_t i = 0; i < enum_names<outcome>.size(); ++i) {
     const std::size_t count = changes.count(static_cast<outcome>(i));
     if (count > 0) parts.push_back(fmt::format("{} {}", count, enum_names<outcome>[i]));
@@ -29,8 +29,8 @@ inline std::string tally(const change_list& changes) {
   return parts.empty() ? "No rows" : join(parts, ", ");
 }
 
-inline std::vector<std::string> footnotes(const change_list& changes) {
-  std::vector<std::string> lines = changes.notes;
+inline strings footnotes(const change_list& changes) {
+  strings lines = changes.notes;
   lines.push_back(fmt::format(
       "Changes are in time, and matter from {}%. The intervals hold together at 95%, from {}.",
       changes.threshold_percent,
@@ -87,9 +87,7 @@ inline std::string changes_console(const change_list& changes, std::size_t colum
   std::vector<table> tables;
   for (const auto& group : groups) {
     table& out = tables.emplace_back(table{.caption = device_caption(group.front()->row())});
-    row_list rows;
-    for (const row_change* change : group) rows.push_back(&subject_of(*change));
-    add_keys(out, rows);
+    add_keys(out, mapped(group, [](const row_change* change) { return &subject_of(*change); }));
     add_change_values(out, group);
   }
   std::string text = console_tables(tables, columns) + '\n';
@@ -99,9 +97,7 @@ inline std::string changes_console(const change_list& changes, std::size_t colum
 
 /// The most pressing outcomes first, and within each the largest changes.
 inline std::vector<const row_change*> by_urgency(const change_list& changes) {
-  std::vector<const row_change*> order;
-  order.reserve(changes.rows.size());
-  for (const auto& change : changes.rows) order.push_back(&change);
+  auto order = mapped(changes.rows, [](const row_change& change) { return &change; });
   std::ranges::stable_sort(order, {}, [](const row_change* change) {
     const double size = change->time ? std::abs(std::log1p(change->time->change)) : 0;
     return std::pair(change->kind, std::isnan(size) ? 0 : -size);
@@ -129,7 +125,7 @@ inline std::string markdown_rows(std::vector<const row_change*> changes, bool na
 }
 
 /// What changed in plain sight and the rest folded away, within GitHub's 65,536 characters.
-inline std::string changes_markdown(const change_list& changes, bool tripped) {
+inline std::string changes_markdown(const change_list& changes, bool regressed) {
   std::vector<const row_change*> notable;
   std::vector<const row_change*> rest;
   name_index devices;
@@ -140,7 +136,7 @@ inline std::string changes_markdown(const change_list& changes, bool tripped) {
   }
   const bool several = devices.names().size() > 1;
   std::string text =
-      fmt::format("### gpubench{}: {}\n", tripped ? " gate tripped" : "", tally(changes));
+      fmt::format("### gpubench{}: {}\n", regressed ? " gate tripped" : "", tally(changes));
   if (devices.names().size() == 1) text += "\n" + markdown_text(devices.names()[0]) + ".\n";
   if (!notable.empty()) text += "\n" + markdown_rows(notable, several, 35'000);
   if (!rest.empty()) {
@@ -151,35 +147,37 @@ inline std::string changes_markdown(const change_list& changes, bool tripped) {
   return text + "\n" + markdown_text(cut(join(footnotes(changes), " "), 2000)) + "\n";
 }
 
-inline std::string changes_json(const change_list& changes, bool tripped) {
-  std::string text = dump_line({{"gate_tripped", tripped},
-                                {"threshold_percent", changes.threshold_percent},
-                                {"rounds", changes.rounds},
-                                {"notes", changes.notes}});
-  text.back() = ',';
-  text += "\n\"changes\":[";
-  for (const auto& change : changes.rows) {
-    const result& row = subject_of(change);
-    const auto& time = change.time;
-    const auto figure = [&](double time_change::* field) {
-      return time ? json((*time).*field) : json();
-    };
-    text += &change == changes.rows.data() ? "\n" : ",\n";
-    text += dump_line({{"benchmark", row.benchmark},
-                       {"name", row.name},
-                       {"axes", encode(row.axes)},
-                       {"device", change.row().device},
-                       {"device_index", encode(change.row().device_index)},
-                       {"verdict", std::string(name_of(change.kind))},
-                       {"reason", change.row().reason},
-                       {"timer", time ? encode(time->timer) : json()},
-                       {"base_seconds", figure(&time_change::base_seconds)},
-                       {"new_seconds", figure(&time_change::new_seconds)},
-                       {"change", figure(&time_change::change)},
-                       {"low", figure(&time_change::low)},
-                       {"high", figure(&time_change::high)}});
-  }
-  return text + "\n]}\n";
+inline json change_json(const row_change& change) {
+  const result& row = subject_of(change);
+  const auto& time = change.time;
+  const auto figure = [&](double time_change::* field) {
+    return time ? json((*time).*field) : json();
+  };
+  return {{"benchmark", row.benchmark},
+          {"name", row.name},
+          {"axes", encode(row.axes)},
+          {"device", change.row().device},
+          {"device_index", encode(change.row().device_index)},
+          {"verdict", encode(change.kind)},
+          {"reason", change.row().reason},
+          {"timer", time ? encode(time->timer) : json()},
+          {"base_seconds", figure(&time_change::base_seconds)},
+          {"new_seconds", figure(&time_change::new_seconds)},
+          {"change", figure(&time_change::change)},
+          {"low", figure(&time_change::low)},
+          {"high", figure(&time_change::high)}};
+}
+
+inline std::string changes_json(const change_list& changes, bool regressed) {
+  const json head{{"gate_tripped", regressed},
+                  {"threshold_percent", changes.threshold_percent},
+                  {"rounds", changes.rounds},
+                  {"notes", changes.notes}};
+  json_writer out;
+  out.with_list(head, "changes", [&] {
+    for (const row_change& change : changes.rows) out.value(change_json(change));
+  });
+  return std::move(out).text();
 }
 
 }  // namespace gpubench::detail::tools

@@ -6,50 +6,19 @@
 #include <tuple>
 
 #include <gpubench/report/csv.hpp>
-#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/markdown.hpp>
 
-#include "commands.hpp"
+#include "shared/json_writer.hpp"
+#include "verbs.hpp"
 
 namespace gpubench::detail::tools {
 namespace {
 
-/// Numbers the devices from 0, the host last, so that the ordinal of the GPU that a run happened
-/// to get does not keep two files from matching.
-class device_ids {
- public:
-  explicit device_ids(const report& run) {
-    for (const auto& row : run.results) ids_[key(row)];
-    std::size_t next = 0;
-    for (auto& [device, id] : ids_) id = next++;
-  }
+using device_key = std::tuple<bool, int, std::string>;
+using device_ids = std::map<device_key, std::size_t>;
 
-  std::size_t operator()(const result& row) const { return ids_.at(key(row)); }
-
-  [[nodiscard]] json list() const {
-    json all = json::array();
-    for (const auto& [device, id] : ids_)
-      all.push_back({{"id", id}, {"name", std::get<2>(device)}});
-    return all;
-  }
-
- private:
-  using device_key = std::tuple<bool, int, std::string>;
-  static device_key key(const result& row) {
-    return {row.device == host_device_name, row.device_index.value_or(0), row.device};
-  }
-  std::map<device_key, std::size_t> ids_;
-};
-
-/// Adds `"key": [` to the end of a dumped object. Long lists are then appended as text.
-std::string with_open_list(const json& object, const std::string& key) {
-  std::string text = dump_line(object);
-  text.back() = ',';
-  return text + '"' + key + "\":[";
-}
-
-void append_element(std::string& text, const std::string& element) {
-  text.append(text.back() == '[' ? "\n" : ",\n").append(element);
+device_key device_of(const result& row) {
+  return {row.device == host_device_name, row.device_index.value_or(0), row.device};
 }
 
 /// NVBench's scripts read only its "cold" GPU tags, so every clock and cache mode goes there.
@@ -100,54 +69,62 @@ struct nvbench_axis {
   }
 };
 
-std::string nvbench_benchmark(const row_list& rows, const device_ids& id_of) {
+void write_nvbench_benchmark(json_writer& out, const row_list& rows, const device_ids& ids) {
   name_index names;
   std::map<std::string, nvbench_axis> axes;
   std::set<std::size_t> devices;
   for (const result* row : rows) {
-    devices.insert(id_of(*row));
+    devices.insert(ids.at(device_of(*row)));
     for (const auto& [name, value] : row->axes) {
       names(name);
       axes[name].take(value);
     }
   }
-  json declared = json::array();
-  for (const auto& name : names.names()) {
-    declared.push_back({{"name", name},
-                        {"type", axes[name].type()},
-                        {"flags", axes[name].powers_of_two ? "pow2" : ""}});
-  }
-  std::string text = with_open_list(
-      {{"name", full_name(*rows.front())}, {"devices", devices}, {"axes", declared}}, "states");
-  for (const result* row : rows) {
-    json values = json::array();
-    for (const auto& [name, value] : row->axes) {
-      values.push_back({{"name", name}, {"type", axes[name].type()}, {"value", value_text(value)}});
+  const auto declared = mapped(names.names(), [&](const std::string& name) -> json {
+    return {{"name", name},
+            {"type", axes[name].type()},
+            {"flags", axes[name].powers_of_two ? "pow2" : ""}};
+  });
+  const auto value_of = [&](const coordinate& at) -> json {
+    return {{"name", at.name}, {"type", axes[at.name].type()}, {"value", value_text(at.value)}};
+  };
+  const json head{{"name", full_name(*rows.front())}, {"devices", devices}, {"axes", declared}};
+  out.with_list(head, "states", [&] {
+    for (const result* row : rows) {
+      const std::size_t id = ids.at(device_of(*row));
+      const bool failed = row->status == result_status::failed;
+      out.value({{"name", case_label("Device=" + std::to_string(id), row->axes)},
+                 {"device", id},
+                 {"axis_values", mapped(row->axes, value_of)},
+                 {"summaries", nvbench_summaries(*row)},
+                 {"is_skipped", row->status != result_status::ok},
+                 {"skip_reason", (failed ? "failed: " : "") + row->reason}});
     }
-    const bool failed = row->status == result_status::failed;
-    append_element(
-        text, dump_line({{"name", case_label("Device=" + std::to_string(id_of(*row)), row->axes)},
-                         {"device", id_of(*row)},
-                         {"axis_values", std::move(values)},
-                         {"summaries", nvbench_summaries(*row)},
-                         {"is_skipped", row->status != result_status::ok},
-                         {"skip_reason", (failed ? "failed: " : "") + row->reason}}));
-  }
-  return text + "]}";
+  });
 }
 
 std::string to_nvbench(const report& run) {
-  const device_ids id_of(run);
-  const std::vector<row_list> groups = group_by(run.results, full_name);
+  // From 0, the host last, so that the ordinal of the GPU that a run happened to get does not keep
+  // two files from matching.
+  device_ids ids;
+  for (const result& row : run.results) ids[device_of(row)];
+  json devices = json::array();
+  for (auto& [device, id] : ids) {
+    id = devices.size();
+    devices.push_back({{"id", id}, {"name", std::get<2>(device)}});
+  }
   const json format{{"major", 1}, {"minor", 0}, {"patch", 0}, {"string", "1.0.0"}};
   const json meta{{"argv", run.context.command_line}, {"version", {{"json", format}}}};
-  std::string text = with_open_list({{"meta", meta}, {"devices", id_of.list()}}, "benchmarks");
-  for (const auto& rows : groups) append_element(text, nvbench_benchmark(rows, id_of));
-  return text + "\n]}\n";
+  json_writer out;
+  out.with_list({{"meta", meta}, {"devices", devices}}, "benchmarks", [&] {
+    for (const auto& rows : group_by(run.results, full_name))
+      write_nvbench_benchmark(out, rows, ids);
+  });
+  return std::move(out).text();
 }
 
 /// A repetition for each sample, then the aggregates.
-void append_gbench_rows(std::string& text, const result& row, const std::string& name) {
+void write_gbench_rows(json_writer& out, const result& row, const std::string& name) {
   const auto entry = [&](const std::string& suffix, const char* type, double seconds) {
     return json{{"name", name + suffix},
                 {"run_name", name},
@@ -164,12 +141,10 @@ void append_gbench_rows(std::string& text, const result& row, const std::string&
     if (!std::isfinite(row.samples[i])) continue;
     repetition["repetition_index"] = i;
     repetition["real_time"] = repetition["cpu_time"] = row.samples[i] * 1e9;
-    append_element(text, dump_line(repetition));
+    out.value(repetition);
   }
-  for (const auto& [statistic, seconds] :
-       {std::pair<std::string, double>{"mean", row.time.mean},
-        std::pair<std::string, double>{"median", row.time.median},
-        std::pair<std::string, double>{"stddev", row.time.stddev}}) {
+  for (const auto& [statistic, seconds] : std::map<std::string, double>{
+           {"mean", row.time.mean}, {"median", row.time.median}, {"stddev", row.time.stddev}}) {
     if (!std::isfinite(seconds)) continue;
     json aggregate = entry("_" + statistic, "aggregate", seconds);
     aggregate["aggregate_name"] = statistic;
@@ -177,7 +152,7 @@ void append_gbench_rows(std::string& text, const result& row, const std::string&
     for (const auto& counter : row.metrics) {
       if (statistic == "median") aggregate.emplace(counter.name, counter.value);
     }
-    append_element(text, dump_line(aggregate));
+    out.value(aggregate);
   }
 }
 
@@ -185,31 +160,37 @@ std::string to_gbench(const report& run) {
   const json context{{"date", run.context.started},
                      {"host_name", run.context.hostname},
                      {"executable", run.context.program}};
-  std::string text = with_open_list({{"context", context}}, "benchmarks");
   std::map<std::string, std::size_t> uses;
-  for (const auto& row : run.results) {
-    std::string name = full_name(row);
-    for (const auto& axis : row.axes) name += "/" + axis.name + ":" + value_text(axis.value);
-    if (row.device_index && run.context.devices.size() > 1) {
-      name += "/device:" + std::to_string(*row.device_index);
+  json_writer out;
+  out.with_list({{"context", context}}, "benchmarks", [&] {
+    for (const auto& row : run.results) {
+      std::string name = full_name(row);
+      for (const auto& axis : row.axes) name += "/" + axis.name + ":" + value_text(axis.value);
+      if (row.device_index && run.context.devices.size() > 1) {
+        name += "/device:" + std::to_string(*row.device_index);
+      }
+      // Rows of one name would be read as repetitions of one another.
+      if (const std::size_t use = ++uses[name]; use > 1) name += "#" + std::to_string(use);
+      if (row.status == result_status::ok) write_gbench_rows(out, row, name);
     }
-    // Rows of one name would be read as repetitions of one another.
-    if (const std::size_t use = ++uses[name]; use > 1) name += "#" + std::to_string(use);
-    if (row.status == result_status::ok) append_gbench_rows(text, row, name);
-  }
-  return text + "\n]}\n";
+  });
+  return std::move(out).text();
 }
 
 }  // namespace
 
-int run_export(const export_options& given, const terminal& io) {
+int export_main(command_line& line, const terminal& io) {
   const std::map<std::string, std::string (*)(const report&)> writers{
       {"nvbench", to_nvbench}, {"gbench", to_gbench}, {"csv", to_csv}, {"md", to_markdown}};
-  if (!writers.contains(given.format)) {
-    throw usage_error(unknown_name("format", given.format, {"nvbench", "gbench", "csv", "md"}));
-  }
-  check_outputs({given.output_path}, {given.path});
-  write_output(given.output_path, writers.at(given.format)(load_report(given.path)), io);
+  const strings names = mapped(writers, [](const auto& entry) { return entry.first; });
+  const std::string& input = line.require({"RESULT", "A result file"});
+  const std::string& format =
+      line.require({.usage = "--format NAME", .help = join(names, ", "), .choices = names});
+  const std::string& output = line.require(output_flag);
+  if (!line.parse()) return exit_status::success;
+
+  check_outputs({output}, {input});
+  write_output(output, writers.at(format)(load_report(input)), io);
   return exit_status::success;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <ostream>
 #include <set>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -11,7 +12,7 @@
 #include <gpubench/report/detail/one_sweep.hpp>
 #include <gpubench/report/detail/text.hpp>
 
-#include "commands.hpp"
+#include "verbs.hpp"
 
 namespace gpubench::detail::tools {
 namespace {
@@ -28,32 +29,19 @@ place place_of(const result& row) {
   return {row.case_index, row.device, row.device_index.value_or(-1)};
 }
 
-/// Counts all that it is given, and names the first few.
-class case_list {
- public:
-  explicit case_list(const case_plan& plan) : plan_(plan) {}
+/// Cases by their place in the plan, each with a remark.
+using case_list = std::vector<std::pair<std::size_t, std::string>>;
 
-  void add(std::size_t index, const std::string& remark) {
-    if (++count_ > most_named) return;
-    const planned_case found = plan_.at(index);
-    lines_ += "  " + printable(case_label(found.source->benchmark, found.axes) + remark) + '\n';
+void name_cases(const case_list& cases, const char* what, const case_plan& plan,
+                const terminal& io) {
+  constexpr std::size_t most_named = 50;
+  if (!cases.empty()) print_error(counted(cases.size(), "case") + " " + what + ":", io);
+  for (const auto& [index, remark] : std::span(cases).first(std::min(cases.size(), most_named))) {
+    const planned_case found = plan.at(index);
+    io.err << "  " << printable(case_label(found.source->benchmark, found.axes) + remark) << '\n';
   }
-
-  [[nodiscard]] bool empty() const { return count_ == 0; }
-
-  [[nodiscard]] std::string text(const std::string& what) const {
-    if (empty()) return {};
-    const std::string rest =
-        count_ > most_named ? fmt::format("  and {} more\n", count_ - most_named) : "";
-    return "gpubench: " + counted(count_, "case") + " " + what + ":\n" + lines_ + rest;
-  }
-
- private:
-  static constexpr std::size_t most_named = 50;
-  const case_plan& plan_;
-  std::size_t count_ = 0;
-  std::string lines_;
-};
+  if (cases.size() > most_named) io.err << "  and " << cases.size() - most_named << " more\n";
+}
 
 void check_same_run(const shard_file& first, const shard_file& file) {
   const run_context& theirs = file.run.context;
@@ -85,8 +73,8 @@ std::map<place, const shard_file*> choose_holders(const std::vector<shard_file>&
       if (added) continue;
       const shard_file* other = &file;
       if (!failure && holder_failed.erase(where) != 0) std::swap(holder->second, other);
-      doubled.add(std::get<0>(where),
-                  " (kept from " + holder->second->path + ", also in " + other->path + ")");
+      doubled.emplace_back(std::get<0>(where), " (kept from " + holder->second->path +
+                                                   ", also in " + other->path + ")");
     }
   }
   return holders;
@@ -99,8 +87,8 @@ std::map<std::string, std::size_t> gpus_by_model(const run_context& context) {
 }
 
 /// A case is missing when no file has it, or when one of its shard's GPUs did not get to it.
-void find_missing(const std::vector<shard_file>& files,
-                  const std::map<place, const shard_file*>& holders, case_list& missing) {
+case_list find_missing(const std::vector<shard_file>& files,
+                       const std::map<place, const shard_file*>& holders) {
   const run_context& first = files.front().run.context;
   std::map<std::pair<std::size_t, std::string>, std::size_t> copies;
   std::vector<bool> held(first.plan.size());
@@ -119,10 +107,12 @@ void find_missing(const std::vector<shard_file>& files,
       }
     }
   }
+  case_list missing;
   for (std::size_t i = 0; i < held.size(); ++i) {
-    if (!held[i]) missing.add(i, "");
+    if (!held[i]) missing.emplace_back(i, "");
   }
-  for (const auto& [index, remark] : short_of) missing.add(index, remark);
+  missing.insert(missing.end(), short_of.begin(), short_of.end());
+  return missing;
 }
 
 run_context merged_context(const std::vector<shard_file>& files) {
@@ -169,10 +159,14 @@ void warn_of_mixed_models(const report& all, const terminal& io) {
 
 }  // namespace
 
-int run_merge(const merge_options& given, const terminal& io) {
-  check_outputs({given.output_path}, given.paths);
+int merge_main(command_line& line, const terminal& io) {
+  const strings& inputs = line.require<strings>({"RESULT", "The shards' result files"});
+  const std::string& output = line.require(output_flag);
+  if (!line.parse()) return exit_status::success;
+
+  check_outputs({output}, inputs);
   std::vector<shard_file> files;
-  for (const auto& path : given.paths) {
+  for (const auto& path : inputs) {
     files.push_back({path, load_report(path)});
     check_same_run(files.front(), files.back());
     if (files.back().run.context.program_hash != files.front().run.context.program_hash) {
@@ -180,10 +174,9 @@ int run_merge(const merge_options& given, const terminal& io) {
     }
   }
   report all{.context = merged_context(files)};
-  case_list doubled(all.context.plan);
-  case_list missing(all.context.plan);
+  case_list doubled;
   const auto holders = choose_holders(files, doubled);
-  find_missing(files, holders, missing);
+  const case_list missing = find_missing(files, holders);
   all.context.complete = missing.empty();
   for (auto& file : files) {
     for (auto& row : file.run.results) {
@@ -193,8 +186,9 @@ int run_merge(const merge_options& given, const terminal& io) {
   std::ranges::stable_sort(all.results, {}, &result::case_index);
   warn_of_mixed_models(all, io);
 
-  write_output(given.output_path, report_text(all), io);
-  io.err << missing.text("missing") << doubled.text("doubled");
+  write_output(output, report_text(all), io);
+  name_cases(missing, "missing", all.context.plan, io);
+  name_cases(doubled, "doubled", all.context.plan, io);
   return missing.empty() && doubled.empty() ? exit_status::success : exit_status::case_failed;
 }
 

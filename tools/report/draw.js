@@ -14,6 +14,15 @@ const el = (tag, attributes = {}, ...children) =>
 const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
+const byId = id => document.getElementById(id);
+const data = JSON.parse(byId('data').textContent);
+const show = (id, ...children) => {
+  byId(id).replaceChildren();
+  fill(byId(id), {}, children);
+};
+const tableCard = (head, body) =>
+  el('div', {class: 'card scroll'}, el('table', {}, el('thead', {}, el('tr', {}, head)), body));
+
 const colour = i => `var(--c${i % 10})`;
 const counted = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 const shorten = (text, most) => (text.length > most ? text.slice(0, most - 1) + '…' : text);

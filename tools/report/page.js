@@ -1,18 +1,11 @@
 // The page: its data, its filter, and its sections. Long lists are drawn a part at a time.
 'use strict';
 
-const byId = id => document.getElementById(id);
-const data = JSON.parse(byId('data').textContent);
-const show = (id, ...children) => {
-  byId(id).replaceChildren();
-  fill(byId(id), {}, children);
-};
-
 const baseName = file => file.path.split('/').pop();
 const namesDiffer = new Set(data.files.map(baseName)).size === data.files.length;
 for (const file of data.files) file.label = namesDiffer ? baseName(file) : file.path;
 
-// The inverse of `packed_row` in page.cpp.
+// The inverse of `packed_row` in report.cpp.
 function unpack([file, benchmark, name, axes, device, gpu, status, reason, warnings,
                  time, samples = [], metrics = [], kernels = [], clocks, versus, facts]) {
   const text = data.texts;
@@ -154,7 +147,7 @@ function drawChanges() {
                 ['Base', 'New', 'Change', 'Interval'].map(name => el('th', {class: 'number'}, name)),
                 el('th', {class: 'centred'}, '← faster · slower →'), el('th', {}, 'Verdict')];
   show('changes', el('h2', {}, `From ${data.files[0].label} to ${data.files[1].label}: ${data.changes.tally}`),
-       changes.length > 0 && el('div', {class: 'card scroll'}, el('table', {}, el('thead', {}, el('tr', {}, head)), body)),
+       changes.length > 0 && tableCard(head, body),
        more, el('p', {class: 'soft'}, data.changes.notes.join(' ')));
 }
 
@@ -265,7 +258,7 @@ function drawTable() {
     return [line, row === view.open && detail(row, columns.length)];
   });
   show('rows', el('h2', {}, 'Rows ', el('small', {}, '· select one for its samples and kernels')),
-       el('div', {class: 'card scroll'}, el('table', {}, el('thead', {}, el('tr', {}, head)), body)), more);
+       tableCard(head, body), more);
 }
 
 // Opens a row that was chosen in a chart. One that lies deep in the table is filtered for.

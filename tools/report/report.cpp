@@ -4,39 +4,28 @@
 #include <filesystem>
 
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/report/detail/file.hpp>
 
-#include "commands.hpp"
+#include "assets.hpp"
 #include "compare/output.hpp"
 #include "tune/store/format.hpp"
 #include "tune/store/summary.hpp"
+#include "verbs.hpp"
 
 namespace gpubench::detail::tools {
 namespace {
 
-constexpr std::string_view page_html =
-#include "page.html.inc"
-    ;
-constexpr std::string_view page_css =
-#include "page.css.inc"
-    ;
-constexpr std::string_view draw_js =
-#include "draw.js.inc"
-    ;
-constexpr std::string_view charts_js =
-#include "charts.js.inc"
-    ;
-constexpr std::string_view page_js =
-#include "page.js.inc"
-    ;
-
-/// JSON that is safe inside a script element, where only "<" can start trouble.
-void append_json(std::string& page, const json& value) {
-  const std::string text = dump_line(value);
-  std::size_t from = 0;
-  for (std::size_t at = 0; (at = text.find('<', from)) != std::string::npos; from = at + 1) {
-    page.append(text, from, at - from).append("\\u003c");
+/// `script` draws the page from `data`, which is JSON.
+std::string page_of(const std::string& data, std::string_view script) {
+  const std::size_t slot = page_html.find("</body>");
+  std::string page = fmt::format("{}<style>\n{}</style>\n", page_html.substr(0, slot), page_css);
+  page += R"(<script type="application/json" id="data">)";
+  // Inside a script element, only "<" can start trouble.
+  for (const char c : data) c == '<' ? page += "\\u003c" : page += c;
+  for (const std::string_view code : {draw_js, charts_js, script}) {
+    page.append("</script>\n<script>\n").append(code);
   }
-  page.append(text, from);
+  return page.append("</script>\n").append(page_html.substr(slot));
 }
 
 /// To a hundredth of a nanosecond, which keeps the page small and is finer than any clock.
@@ -51,13 +40,6 @@ json packed_samples(const std::vector<double>& samples) {
   return out;
 }
 
-template <class Entry, class Pack>
-json packed_list(const std::vector<Entry>& entries, Pack pack) {
-  json out = json::array();
-  for (const auto& entry : entries) out.push_back(pack(entry));
-  return out;
-}
-
 template <class... Values>
 json tuple_of(Values&&... values) {
   json out = json::array();
@@ -67,12 +49,12 @@ json tuple_of(Values&&... values) {
 
 /// Lists without keys, which `unpack` in page.js names again. Texts that rows repeat are sent once.
 json packed_row(const result& row, std::size_t file, name_index& texts) {
-  const auto axes = packed_list(row.axes, [&](const coordinate& axis) {
+  json axes = mapped(row.axes, [&](const coordinate& axis) {
     const bool number = !std::holds_alternative<std::string>(axis.value);
     return tuple_of(texts(axis.name), value_label(axis.value),
                     number ? encode(axis.value) : json());
   });
-  const auto warnings = packed_list(row.warnings, [&](const warning& entry) {
+  json warnings = mapped(row.warnings, [&](const warning& entry) {
     return tuple_of(texts(entry.code), texts(entry.message));
   });
   json out = tuple_of(file, texts(row.benchmark), texts(row.name), axes, texts(row.device),
@@ -84,14 +66,14 @@ json packed_row(const result& row, std::size_t file, name_index& texts) {
                          nanoseconds(time.min), nanoseconds(time.q1), nanoseconds(time.q3),
                          nanoseconds(time.max), time.count));
   out.push_back(packed_samples(row.samples));
-  out.push_back(packed_list(row.metrics, [&](const metric& entry) {
+  out.push_back(mapped(row.metrics, [&](const metric& entry) {
     return tuple_of(texts(metric_header(entry.name)), entry.value, texts(entry.unit));
   }));
-  out.push_back(packed_list(row.kernels, [&](const kernel_time& kernel) {
+  out.push_back(mapped(row.kernels, [&](const kernel_time& kernel) {
     return tuple_of(texts(bare_kernel_name(kernel.name)), texts(kernel.name), kernel.calls,
                     nanoseconds(kernel.seconds));
   }));
-  out.push_back(packed_list(row.clocks, [](const clock_reading& clock) {
+  out.push_back(mapped(row.clocks, [](const clock_reading& clock) {
     return tuple_of(encode(clock.timer), nanoseconds(clock.time.median));
   }));
   out.push_back(encode(row.versus));
@@ -113,10 +95,9 @@ json packed_changes(const report& base, const report& next) {
     if (std::ranges::none_of(changes.rows, [](auto& row) { return row.before && row.after; })) {
       return {};  // Two shards, or two programs.
     }
-    json rows = packed_list(by_urgency(changes), [&](const row_change* change) {
-      json out =
-          tuple_of(place(change->before, base, 0), place(change->after, next, base.results.size()),
-                   std::string(name_of(change->kind)));
+    json rows = mapped(by_urgency(changes), [&](const row_change* change) {
+      json out = tuple_of(place(change->before, base, 0),
+                          place(change->after, next, base.results.size()), encode(change->kind));
       if (const auto& time = change->time) {
         out.push_back(tuple_of(time->change, time->low, time->high, nanoseconds(time->base_seconds),
                                nanoseconds(time->new_seconds)));
@@ -146,52 +127,61 @@ json packed_file(const std::string& path, const run_context& context) {
           {"devices", encode(context.devices)}};
 }
 
+std::string results_page(const std::vector<report>& runs, const json& files) {
+  name_index texts;
+  json_writer out;
+  out.object([&] {
+    out.key("rows").list([&] {
+      for (std::size_t file = 0; file < runs.size(); ++file) {
+        for (const result& row : runs[file].results) out.value(packed_row(row, file, texts));
+      }
+    });
+    out.key("texts").value(texts.names());
+    out.key("files").value(files);
+    out.key("changes").value(runs.size() == 2 ? packed_changes(runs[0], runs[1]) : json());
+  });
+  return page_of(std::move(out).text(), page_js);
+}
+
+/// As results.json has it, with the words that the terminal shows too.
+json packed_winner(const tuning::winner& entry, const std::string& source) {
+  json out = encode(entry);
+  out["source"] = source;
+  out["title"] = title_of(entry.key);
+  out["conclusion"] = conclusion_of(entry);
+  out["tally"] = tally_of(entry.trials);
+  out["row_labels"] = mapped(entry.rows, [](auto& row) { return case_label(row.name, row.axes); });
+  return out;
+}
+
 }  // namespace
 
-int run_report(const report_options& given, const terminal& io) {
-  check_outputs({given.output_path}, given.paths);
+int report_main(command_line& line, const terminal& io) {
+  const strings& inputs = line.require<strings>({"RESULT", "Result files; two are also compared"});
+  const std::string& output = line.require(output_flag);
+  if (!line.parse()) return exit_status::success;
+
+  check_outputs({output}, inputs);
   std::vector<report> runs;
   json files = json::array();
-  std::vector<tuning::tuning_results> tunings;
-  for (const auto& path : given.paths) {
+  json winners = json::array();
+  for (const std::string& path : inputs) {
     const std::string text = read_file(path);
     in_context(path, [&] {
-      if (auto tuned = tuning::parse_results(text)) {
-        tunings.push_back(std::move(*tuned));
+      if (const auto tuned = tuning::parse_results(text)) {
+        for (const auto& entry : tuned->winners)
+          winners.push_back(packed_winner(entry, tuned->source));
       } else {
         files.push_back(packed_file(path, runs.emplace_back(parse_report(text)).context));
       }
     });
   }
-  if (!tunings.empty()) {
-    if (!runs.empty()) throw usage_error("tuning results need a report of their own");
-    write_output(given.output_path, tuning::search_page(tunings), io);
-    return exit_status::success;
-  }
-
-  const std::size_t slot = page_html.find("</body>");
-  std::string page(page_html.substr(0, slot));
-  page.append("<style>\n").append(page_css).append("</style>\n");
-  page += R"(<script type="application/json" id="data">{"rows":[)";
-  name_index texts;
-  for (std::size_t file = 0; file < runs.size(); ++file) {
-    for (const auto& row : runs[file].results) {
-      page += page.back() == '[' ? "\n" : ",\n";
-      append_json(page, packed_row(row, file, texts));
-    }
-  }
-  page += "],\n\"texts\":";
-  append_json(page, texts.names());
-  page += ",\n\"files\":";
-  append_json(page, files);
-  page += ",\n\"changes\":";
-  append_json(page, runs.size() == 2 ? packed_changes(runs[0], runs[1]) : json());
-  page += "}</script>\n";
-  for (const auto script : {draw_js, charts_js, page_js}) {
-    page.append("<script>\n").append(script).append("</script>\n");
-  }
-  page += page_html.substr(slot);
-  write_output(given.output_path, page, io);
+  if (!runs.empty() && runs.size() < inputs.size())
+    throw usage_error("tuning results need a report of their own");
+  write_output(output,
+               runs.empty() ? page_of(dump_line({{"winners", winners}}), tuning_js)
+                            : results_page(runs, files),
+               io);
   return exit_status::success;
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 #include <system_error>
 
+#include <gpubench/report/detail/journal_file.hpp>
 #include <gpubench/report/json.hpp>
 
 #include "shared/files.hpp"
@@ -18,8 +19,17 @@ report parse_printed_report(std::string_view output) {
   return from_json(start == std::string_view::npos ? output : output.substr(start));
 }
 
-void check_outputs(const std::vector<std::string>& outputs,
-                   const std::vector<std::string>& inputs) {
+std::vector<result> take_journal_rows(std::string_view& text) {
+  std::vector<result> rows;
+  const std::string_view taken = read_journal_lines(text, [&](const json& line) {
+    if (!line.contains("results")) return;
+    for (const json& row : line.at("results")) rows.push_back(decode<result>(row));
+  });
+  text.remove_prefix(taken.size());
+  return rows;
+}
+
+void check_outputs(const strings& outputs, const strings& inputs) {
   std::set<std::filesystem::path> taken;
   for (const auto& output : outputs) {
     if (output.empty()) continue;

@@ -9,6 +9,8 @@
 
 #include <gpubench/core/report.hpp>
 
+#include "shared/lists.hpp"
+
 namespace gpubench::detail::tools {
 
 struct terminal {
@@ -23,11 +25,13 @@ report load_report(const std::string& path);
 report parse_report(std::string_view text);
 /// What a program wrote to `--json -`, after whatever it printed before main.
 report parse_printed_report(std::string_view output);
+/// The rows on the whole lines of part of a program's journal. It takes those lines off `text`.
+std::vector<result> take_journal_rows(std::string_view& text);
 std::string report_text(const report& run);
 
 /// Refuses, before any work, outputs that cannot be written or that would replace an input or each
 /// other. An empty path is an output that was not asked for, and "-" is standard output.
-void check_outputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
+void check_outputs(const strings& outputs, const strings& inputs);
 
 void write_output(const std::string& path, std::string_view text, const terminal& io);
 

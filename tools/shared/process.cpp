@@ -17,7 +17,7 @@ namespace {
 
 /// Returns when `child` has ended, which it leaves to be reaped, and says whether it was made to.
 /// SIGTERM comes first, on which compilers remove their files and benchmarks write theirs.
-bool watch(pid_t child, const std::function<bool()>& stop) {
+bool watch(pid_t child, const stop_check& stop) {
   constexpr double grace_seconds = 10;
   const auto ended = [&] {
     siginfo_t info{};
@@ -34,6 +34,12 @@ bool watch(pid_t child, const std::function<bool()>& stop) {
   return true;
 }
 
+std::vector<char*> argv_of(strings& command) {
+  std::vector<char*> argv(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) argv[i] = command[i].data();
+  return argv;
+}
+
 }  // namespace
 
 std::string finished_process::ending() const {
@@ -41,15 +47,12 @@ std::string finished_process::ending() const {
                      : "exited with status " + std::to_string(status);
 }
 
-finished_process run_process(std::vector<std::string> command, const std::function<bool()>& stop) {
+finished_process run_process(strings command, const stop_check& stop) {
   // Files in memory, unlike pipes, never fill up and need no reader while the child runs.
   const descriptor out(::memfd_create("stdout", MFD_CLOEXEC));
   const descriptor err(::memfd_create("stderr", MFD_CLOEXEC));
   if (out.get() < 0 || err.get() < 0) fail_file("run", command.at(0));
-  std::vector<char*> argv;
-  argv.reserve(command.size() + 1);
-  for (auto& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = argv_of(command);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);

@@ -3,9 +3,12 @@
 
 #include <functional>
 #include <string>
-#include <vector>
+
+#include "shared/lists.hpp"
 
 namespace gpubench::detail::tools {
+
+using stop_check = std::function<bool()>;
 
 struct finished_process {
   int status = -1;  ///< The exit status, or -1 after a signal.
@@ -22,7 +25,6 @@ struct finished_process {
 /// Throws `usage_error` when it cannot be started. Several threads may call this at once.
 ///
 /// With `stop`, it runs in a process group of its own, which is ended once `stop` returns true.
-finished_process run_process(std::vector<std::string> command,
-                             const std::function<bool()>& stop = {});
+finished_process run_process(strings command, const stop_check& stop = {});
 
 }  // namespace gpubench::detail::tools

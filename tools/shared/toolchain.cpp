@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -12,15 +11,8 @@
 #include "shared/process.hpp"
 #include "shared/toolchain.hpp"
 
-namespace gpubench::detail::tools::tuning {
+namespace gpubench::detail::tools {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string variable(const char* name, const std::string& otherwise = {}) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
-}
 
 fs::path folder_holding(const std::string& file, const std::vector<fs::path>& folders,
                         const std::string& advice) {
@@ -31,69 +23,76 @@ fs::path folder_holding(const std::string& file, const std::vector<fs::path>& fo
   throw usage_error("cannot find " + file + "; " + advice);
 }
 
-fs::path own_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
-/// In an install, or else in the checkout that the build folder came from.
-fs::path header_folder() {
-  const fs::path checkout = variable("GPUBENCH_SOURCE_DIR", own_folder() / GPUBENCH_CHECKOUT);
-  return folder_holding("gpubench/suite/detail/variants.hpp",
-                        {own_folder() / "../include", checkout / "include"},
-                        "set GPUBENCH_SOURCE_DIR to the checkout that this command was built from");
-}
-
-fs::path library_folder() {
-  return folder_holding("libgpubench_main.a",
-                        {own_folder() / "../lib/gpubench", own_folder() / "src"},
-                        "it belongs in ../lib/gpubench or src, seen from this command");
-}
-
-fs::path find_nvcc() {
-  if (const fs::path named = variable("CUDACXX"); named.has_parent_path()) return named;
-  const std::string folders =
-      variable("PATH") + ":" + variable("CUDA_PATH", "/usr/local/cuda") + "/bin";
-  for (const fs::path folder : split(folders, ':')) {
-    if (::access((folder / "nvcc").c_str(), X_OK) == 0) return folder / "nvcc";
+/// On PATH, or else in the toolkit.
+fs::path find_program(const fs::path& name) {
+  if (name.has_parent_path()) return name;
+  const std::string toolkit = environment("CUDA_PATH", "/usr/local/cuda");
+  for (const fs::path folder : split(environment("PATH") + ":" + toolkit + "/bin", ':')) {
+    if (::access((folder / name).c_str(), X_OK) == 0) return folder / name;
   }
-  return "nvcc";
+  return name;
 }
-
-void append(command& to, const command& words) { to.insert(to.end(), words.begin(), words.end()); }
 
 }  // namespace
 
-toolchain::toolchain(bool cuda, const std::string& compiler, const std::string& architecture,
-                     std::vector<std::string> user_flags)
-    : cuda_(cuda), user_flags_(std::move(user_flags)) {
-  const fs::path nvcc = find_nvcc();
-  common_ = {!compiler.empty() ? compiler : cuda ? nvcc.native() : variable("CXX", "c++")};
+std::string environment(const char* name, const std::string& otherwise) {
+  const char* const value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+std::string stamp_of(const fs::path& file) {
+  std::error_code absent;
+  return canonical(file, absent).native() + " " + std::to_string(file_size(file, absent)) + " " +
+         std::to_string(last_write_time(file, absent).time_since_epoch().count());
+}
+
+toolchain::toolchain(toolchain_options chosen) : chosen_(std::move(chosen)) {
+  const fs::path named = environment("CUDACXX");
+  const fs::path nvcc = find_program(named.has_parent_path() ? named : "nvcc");
+  const std::string usual = chosen_.cuda ? nvcc.native() : environment("CXX", "c++");
+  common_ = {chosen_.compiler.empty() ? usual : chosen_.compiler};
   version_ = run_process({common_[0], "--version"}).out;
 
-  // Without warnings, whatever a failed build prints is about its errors.
-  compiling_ = {"-w", "-DNDEBUG", "-I" + header_folder().native()};
-  if (!user_gave({"-std", "--std"})) compiling_.emplace_back("-std=c++20");
-  // A .cu file's host code is not what is timed, but at -O0 verifying can outlast the compiler.
-  if (!user_gave({"-O", "--optimize"})) compiling_.emplace_back(cuda ? "-O1" : "-O3");
-
-  const fs::path libraries = library_folder();
-  libraries_ = {libraries / "libgpubench_main.a", libraries / "libgpubench_app.a"};
-  for (const fs::path& folder : {header_folder(), libraries}) {
+  // A build folder is laid out as an install is, but leaves the headers in its checkout.
+  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path checkout = environment("GPUBENCH_SOURCE_DIR", own / GPUBENCH_CHECKOUT);
+  const fs::path headers = folder_holding(
+      "gpubench/suite/detail/variants.hpp", {own / "../include", checkout / "include"},
+      "set GPUBENCH_SOURCE_DIR to the checkout that this command was built from");
+  const fs::path prefix = folder_holding("lib/gpubench/libgpubench_main.a", {own, own / ".."},
+                                         "it belongs beside this command, or beside its folder");
+  const fs::path libraries = prefix / "lib/gpubench";
+  const fs::path third_party = prefix / "share/gpubench/third_party";
+  for (const fs::path& folder : {headers, libraries}) {
     check_path(folder, "move gpubench to another folder");
   }
-  if (cuda) {
+  compiling_ = {"-DNDEBUG", "-DFMT_HEADER_ONLY=1", "-I" + headers.native()};
+  if (!chosen_.warnings) compiling_.emplace_back("-w");
+  if (exists(third_party)) append(compiling_, {"-isystem", third_party});
+  if (!user_gave({"-std", "--std"})) compiling_.emplace_back("-std=c++20");
+  // Other host code is not worth the optimiser's time, but at -O0 verifying can outlast it.
+  if (!user_gave({"-O", "--optimize"})) {
+    compiling_.emplace_back(chosen_.times_host_code ? "-O3" : "-O1");
+  }
+  libraries_ = {libraries / "libgpubench_main.a", libraries / "libgpubench_app.a"};
+
+  std::error_code absent;
+  const fs::path toolkit = canonical(nvcc, absent).parent_path().parent_path();
+  if (const fs::path cupti = toolkit / "extras/CUPTI"; exists(cupti)) {
+    append(compiling_, {"-isystem", cupti / "include"});
+  }
+  if (chosen_.cuda) {
     compiling_.emplace_back("--extended-lambda");
-    if (!architecture.empty() &&
-        !user_gave({"-arch", "--gpu-arch", "-gencode", "--generate-code"})) {
-      common_.push_back("-gencode=arch=compute_" + architecture.substr(3) +
-                        ",code=" + architecture);
+    for (const std::string& name : chosen_.architectures) {
+      if (user_gave({"-arch", "--gpu-arch", "-gencode", "--generate-code"})) break;
+      common_.push_back("-gencode=arch=compute_" + name.substr(3) + ",code=" + name);
     }
     if (!user_gave({"-rdc", "--relocatable", "-dlto", "--dlink-time-opt"})) {
       libraries_.emplace_back("--no-device-link");
     }
   } else {
     // gpubench::main calls the CUDA runtime even where no benchmark does.
-    std::error_code absent;
-    const fs::path toolkit = canonical(nvcc, absent).parent_path().parent_path();
-    append(compiling_, {"-idirafter", toolkit / "include"});
+    append(compiling_, {"-idirafter", toolkit / "include", "-idirafter", toolkit / "include/cccl"});
     append(libraries_, {"-L", toolkit / "lib64", "-L", toolkit / "lib", "-lcudart_static"});
   }
   append(libraries_, {"-ldl", "-lrt", "-lpthread"});
@@ -101,54 +100,63 @@ toolchain::toolchain(bool cuda, const std::string& compiler, const std::string& 
 
 void toolchain::check_path(const fs::path& path, const std::string& advice) const {
   // nvcc starts its own steps through a shell, with the paths in double quotes.
-  if (!cuda_ || path.native().find_first_of("$`") == std::string::npos) return;
+  if (!chosen_.cuda || path.native().find_first_of("$`") == std::string::npos) return;
   throw usage_error("nvcc cannot take a path with $ or `, such as '" + path.native() + "'; " +
                     advice);
 }
 
-bool toolchain::user_gave(const std::vector<std::string>& prefixes) const {
-  for (std::size_t i = 0; i < user_flags_.size(); ++i) {
-    const bool passed_on = i > 0 && user_flags_[i - 1].starts_with("-X") &&
-                           user_flags_[i - 1].find('=') == std::string::npos;
+bool toolchain::user_gave(const strings& prefixes) const {
+  bool passed_on = false;
+  for (const std::string& flag : chosen_.flags) {
     for (const std::string& prefix : prefixes) {
-      if (!passed_on && user_flags_[i].starts_with(prefix)) return true;
+      if (!passed_on && flag.starts_with(prefix)) return true;
     }
+    passed_on = flag.starts_with("-X") && flag.find('=') == std::string::npos;
   }
   return false;
 }
 
-command toolchain::compile(const fs::path& unit, const fs::path& object,
+strings toolchain::compile(const fs::path& source, const fs::path& object,
                            const fs::path& inputs) const {
-  command words = common_;
-  append(words, compiling_);
-  for (const std::string& flag : user_flags_) {
+  strings command = common_;
+  append(command, compiling_);
+  for (const std::string& flag : chosen_.flags) {
     const fs::path kind = fs::path(flag).extension();
     const bool linked = !flag.starts_with('-') && (kind == ".a" || kind == ".so" || kind == ".o");
-    if (!linked) words.push_back(flag);
+    if (!linked) command.push_back(flag);
   }
-  append(words, {"-MD", "-MF", inputs, "-c", unit, "-o", object});
-  return words;
+  append(command, {"-MD", "-MF", inputs, "-c", source, "-o", object});
+  return command;
 }
 
-command toolchain::link(const fs::path& object, const fs::path& program) const {
-  command words = common_;
-  append(words, {object, "-o", program});
-  append(words, user_flags_);
-  append(words, libraries_);
-  return words;
+strings toolchain::link(const strings& objects, const fs::path& program) const {
+  strings command = common_;
+  for (const strings& part : {objects, {"-o", program}, chosen_.flags, libraries_}) {
+    append(command, part);
+  }
+  return command;
+}
+
+std::string toolchain::identity() const {
+  strings parts{version_, stamp_of(find_program(common_[0])),
+                stamp_of(find_program(environment("NVCC_CCBIN", "gcc")))};
+  for (const char* name :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
+    parts.push_back(environment(name));
+  }
+  append(parts, compile({}, {}, {}));
+  append(parts, link({}, {}));
+  return join(parts, "\n");
 }
 
 found_gpu find_gpu(int index) {
-  if (!has_driver()) {
-    throw no_gpu_error("no GPU: there is no NVIDIA driver; -d host tunes host benchmarks");
-  }
-  cudaDeviceProp properties{};
-  if (const cudaError_t status = cudaGetDeviceProperties(&properties, index);
-      status != cudaSuccess) {
+  if (!has_driver()) throw no_gpu_error("no GPU: there is no NVIDIA driver");
+  cudaDeviceProp found{};
+  if (const cudaError_t status = cudaGetDeviceProperties(&found, index); status != cudaSuccess) {
     throw no_gpu_error("no usable GPU " + std::to_string(index) + ": " +
-                       cudaGetErrorString(status) + "; -d host tunes host benchmarks");
+                       cudaGetErrorString(status));
   }
-  return {properties.name, "sm_" + std::to_string(10 * properties.major + properties.minor)};
+  return {found.name, "sm_" + std::to_string(10 * found.major + found.minor)};
 }
 
-}  // namespace gpubench::detail::tools::tuning
+}  // namespace gpubench::detail::tools

@@ -1,51 +1,64 @@
-// The commands that compile and link a variant.
+// The commands that compile and link a benchmark program.
 #pragma once
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
-namespace gpubench::detail::tools::tuning {
+#include "shared/lists.hpp"
 
-using command = std::vector<std::string>;
+namespace gpubench::detail::tools {
+
+namespace fs = std::filesystem;
+
+/// `otherwise` if the variable is unset or empty.
+std::string environment(const char* name, const std::string& otherwise = {});
+
+struct toolchain_options {
+  bool cuda = false;
+  bool times_host_code = !cuda;
+  bool warnings = true;
+  std::string compiler{};
+  strings architectures{};  ///< Such as "sm_90". With none, the compiler chooses.
+  strings flags{};          ///< The user's, which replace ours of the same kind.
+};
 
 class toolchain {
  public:
-  /// `compiler` may be empty, and so may `architecture` ("sm_90"). Throws `usage_error` when the
-  /// compiler or gpubench's own headers and libraries are not found.
-  toolchain(bool cuda, const std::string& compiler, const std::string& architecture,
-            std::vector<std::string> user_flags);
+  /// Throws `usage_error` when the compiler or gpubench's own headers and libraries are not found.
+  explicit toolchain(toolchain_options chosen);
 
   /// Throws `usage_error` if the compiler would hand `path` to a shell that expands it.
-  void check_path(const std::filesystem::path& path, const std::string& advice) const;
+  void check_path(const fs::path& path, const std::string& advice) const;
 
-  [[nodiscard]] command compile(const std::filesystem::path& unit,
-                                const std::filesystem::path& object,
-                                const std::filesystem::path& inputs) const;
-  [[nodiscard]] command link(const std::filesystem::path& object,
-                             const std::filesystem::path& program) const;
+  /// The files that it reads are listed in `inputs`, as a Makefile's rule.
+  [[nodiscard]] strings compile(const fs::path& source, const fs::path& object,
+                                const fs::path& inputs) const;
+  [[nodiscard]] strings link(const strings& objects, const fs::path& program) const;
 
-  [[nodiscard]] const char* extension() const { return cuda_ ? ".cu" : ".cpp"; }
   /// What the compiler says of itself.
   [[nodiscard]] const std::string& version() const { return version_; }
+  /// All that what it makes depends on, besides the files that it reads.
+  [[nodiscard]] std::string identity() const;
 
  private:
-  [[nodiscard]] bool user_gave(const std::vector<std::string>& prefixes) const;
+  [[nodiscard]] bool user_gave(const strings& prefixes) const;
 
-  bool cuda_;
-  std::vector<std::string> user_flags_;
-  command common_;
-  command compiling_;
-  command libraries_;
+  toolchain_options chosen_;
+  strings common_;
+  strings compiling_;
+  strings libraries_;
   std::string version_;
 };
+
+/// A file's real name, size and time of writing, for one that is too large to read each time.
+std::string stamp_of(const fs::path& file);
 
 struct found_gpu {
   std::string name{};
   std::string architecture{};
 };
 
-/// Without making a context on it. Throws `no_gpu_error`.
+/// Starts CUDA, but makes no context. Throws `no_gpu_error`.
 found_gpu find_gpu(int index);
 
-}  // namespace gpubench::detail::tools::tuning
+}  // namespace gpubench::detail::tools

@@ -1,106 +1,128 @@
-// Builds programs, and keeps their objects by source, included headers and flags.
+// Builds the programs of the baseline and of variants.
 #pragma once
 
-#include <cstddef>
-#include <filesystem>
-#include <functional>
-#include <map>
 #include <memory>
-#include <mutex>
-#include <optional>
 #include <span>
+#include <sstream>
 #include <string>
-#include <vector>
 
-#include "shared/toolchain.hpp"
-#include "tune/compile/units.hpp"
+#include "shared/build_cache.hpp"
+#include "tune/compile/messages.hpp"
 
 namespace gpubench::detail::tools::tuning {
 
-using stop_check = std::function<bool()>;
-
-/// A new folder, removed with all that it holds.
-class temporary_folder {
- public:
-  explicit temporary_folder(const std::filesystem::path& parent);
-  temporary_folder(const temporary_folder&) = delete;
-  temporary_folder& operator=(const temporary_folder&) = delete;
-  ~temporary_folder();
-
-  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
-
- private:
-  std::filesystem::path path_;
-};
-
 /// A program, which lasts as long as any copy of this does, or else the reason why there is none.
 struct build {
+  product object{};
+  bool shared = false;  ///< Its variants were compiled in namespaces, in one file.
   std::shared_ptr<temporary_folder> folder{};
   std::string messages{};
   bool stopped = false;
-  bool shared = false;  ///< Its variants were compiled in namespaces, in one file.
-  bool cached = false;
-  double compile_seconds = 0;  ///< When it was compiled, which may have been in an earlier run.
-  std::vector<std::string> inputs{};  ///< The files that the compiler read.
 
   explicit operator bool() const { return folder != nullptr; }
   [[nodiscard]] std::string program() const { return *folder / "variants"; }
 };
 
 struct cached_variant {
-  std::string object{};
+  product object{};
   std::size_t slot = 0;
   bool shared = false;
 };
 
-/// Several threads, and several processes with one cache, may build at once.
+/// Beside the cache's own files, KEY.shared has the key of the shared unit that holds the variant
+/// whose own unit has KEY, and its slot there. Several threads may build at once.
 class builder {
  public:
-  builder(const std::filesystem::path& source, std::string_view text,
-          const std::vector<parameter>& parameters, toolchain tools,
-          const std::filesystem::path& cache);
+  builder(const unit_writer& units, const toolchain& tools, const fs::path& folder)
+      : units_(units), cache_(tools, folder, [](const std::string& file) {
+          throw error("'" + file + "' changed while it was being tuned");
+        }) {
+    tools.check_path(cache_.folder(), "choose another folder with --build-cache");
+    make_folder(folder);
+    digest({});
+  }
 
-  [[nodiscard]] const source_file& source() const { return source_; }
+  /// Of the source and the files. Throws if one has changed since it was first read.
+  std::string digest(strings files) {
+    files.push_back(units_.source());
+    return cache_.digest(files);
+  }
 
-  build baseline(const std::string& defines, const stop_check& stop);
+  /// "kernel.cuh uses TUNE_ITEMS" for the first of the files, the source aside, that uses one.
+  [[nodiscard]] std::string parameter_user(const strings& files) const {
+    for (const fs::path file : files) {
+      const strings macros = units_.parameters_in(read_file(file));
+      if (macros.empty() || equivalent(units_.source(), file)) continue;
+      return file.filename().native() + " uses " + macros[0];
+    }
+    return {};
+  }
+
+  build baseline(const std::string& defines, const stop_check& stop) {
+    return link(compile(units_.baseline_unit(defines), stop), false, stop);
+  }
+
   /// Each variant's slot is its place in `points`.
-  build variants(const std::string& defines, std::span<const point> points, const stop_check& stop);
+  build variants(const std::string& defines, std::span<const point> points,
+                 const stop_check& stop) {
+    const std::string unit = units_.variant_unit(defines, points);
+    const product object = compile(unit, stop);
+    if (points.size() == 1) return link(object, false, stop);
+    // A header that only variants include was compiled once, for none of them.
+    if (const std::string user = parameter_user(object.inputs); !user.empty()) {
+      return {.object = object, .shared = true, .messages = user};
+    }
+    build made = link(object, true, stop);
+    for (std::size_t slot = 0; slot < points.size() && (made || made.stopped); ++slot) {
+      replace_file(cache_.folder() / (key_of(defines, points[slot]) + ".shared"),
+                   fmt::format("{} {}\n", cache_.key_of(unit), slot));
+    }
+    return made;
+  }
 
   /// Where that variant was compiled before, from files that are still the same.
   std::optional<cached_variant> find(const std::string& defines, const point& values,
-                                     bool or_shared);
-  build link(const cached_variant& kept, const stop_check& stop);
+                                     bool or_shared) {
+    std::string key = key_of(defines, values);
+    if (const auto alone = cache_.find(key)) return cached_variant{.object = *alone};
+    const fs::path entry = cache_.folder() / (key + ".shared");
+    std::size_t slot = 0;
+    if (!or_shared || !exists(entry) || !(std::istringstream(read_file(entry)) >> key >> slot)) {
+      return std::nullopt;
+    }
+    const std::optional<product> object = cache_.find(key);
+    return object ? std::optional(cached_variant{*object, slot, true}) : std::nullopt;
+  }
 
-  /// Of the files' contents. Throws if one has changed since it was first read.
-  std::string digest(const std::vector<std::string>& files);
-  /// "kernel.cuh uses TUNE_ITEMS" for the first of the files, the source aside, that uses one.
-  std::string parameter_user(const std::vector<std::string>& files);
-  /// Whether the source or any of the files uses the macro.
-  bool uses(const std::vector<std::string>& files, const std::string& macro);
+  build link(const product& object, bool shared, const stop_check& stop) {
+    build made{object, shared, std::make_shared<temporary_folder>(cache_.folder())};
+    const finished_process tool =
+        object.file.empty() ? *object.tool
+                            : run_process(cache_.tools().link({object.file}, made.program()), stop);
+    if (tool.status == 0) return made;
+    const std::string messages = tool.err + tool.out;
+    throw_unless_variants_fault(messages);
+    return {object, shared, nullptr, messages.empty() ? "the compiler " + tool.ending() : messages,
+            tool.stopped};
+  }
 
  private:
-  struct known_file {
-    std::filesystem::file_time_type written{};
-    std::size_t hash = 0;
-    std::vector<std::string> parameters{};
-  };
+  [[nodiscard]] std::string key_of(const std::string& defines, const point& values) const {
+    return cache_.key_of(units_.variant_unit(defines, {&values, 1}));
+  }
 
-  known_file look_at(const std::string& path);
-  [[nodiscard]] std::filesystem::path entry_for(const std::string& unit, bool shared) const;
-  std::optional<cached_variant> read_entry(const std::string& unit, bool shared);
-  build compile(const std::string& unit, const std::vector<std::string>& held,
-                const stop_check& stop);
+  product compile(const std::string& unit, const stop_check& stop) {
+    const std::string key = cache_.key_of(unit);
+    const temporary_folder scratch(cache_.folder());
+    const fs::path file = scratch / (key + (units_.source().extension() == ".cu" ? ".cu" : ".cpp"));
+    replace_file(file, unit);
+    product object = cache_.compile(key, file, stop);
+    digest({});
+    return object;
+  }
 
-  std::filesystem::path path_;
-  source_file source_;
-  toolchain tools_;
-  std::filesystem::path cache_;
-  std::string identity_;  ///< All that every unit's object depends on, besides its inputs.
-  std::mutex mutex_;
-  std::map<std::string, known_file> files_;
+  const unit_writer& units_;
+  build_cache cache_;
 };
-
-/// The prerequisites of the rule in a Makefile of dependencies.
-std::vector<std::string> read_dependencies(std::string_view rule);
 
 }  // namespace gpubench::detail::tools::tuning

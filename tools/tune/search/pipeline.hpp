@@ -1,47 +1,299 @@
 // Searches one case: compiles on many cores while each device measures one program at a time.
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <limits>
-#include <string>
-#include <vector>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <numeric>
+#include <thread>
+#include <utility>
 
-#include "tune/compile/builder.hpp"
-#include "tune/measure/runner.hpp"
+#include "tune/search/scheduling.hpp"
+#include "tune/search/scorer.hpp"
 #include "tune/search/search.hpp"
+#include "tune/store/summary.hpp"
 
 namespace gpubench::detail::tools::tuning {
 
-/// What builds have shown so far of whether the source's variants can share a file.
-struct sharing {
-  bool proven = false;    ///< A variant from a shared file has run rightly.
-  std::string refuted{};  ///< Why they cannot.
+/// Variants on their way through one program.
+struct job {
+  std::vector<point> points{};
+  std::vector<std::size_t> slots{};
+  std::optional<cached_variant> kept{};
+  std::string suspicion{};  ///< What went wrong in a shared file, which may have been the cause.
+  build built{};
 };
 
-struct search_plan {
-  std::size_t jobs = 1;
-  std::size_t batch = 1;
-  std::vector<std::string> devices{};
-  std::size_t most_trials = std::numeric_limits<std::size_t>::max();
-  double deadline = 0;       ///< On the steady clock.
-  double latest = 0;         ///< The deadline for as long as no variant has a time.
-  double build_seconds = 0;  ///< Of the baseline, as a first guess.
-  stop_check interrupted{};
-  /// These are called by one thread at a time.
-  std::function<void(const trial&)> on_trial{};
-  std::function<void()> on_tick{};
-};
+class pipeline {
+ public:
+  /// Until `deadline`, or `latest` for as long as no variant has a time. The subject's defines are
+  /// dropped if the source turns out not to build with them.
+  pipeline(tuning_run& run, tuning_case& subject, const runner& timer, double deadline,
+           double latest)
+      : run_(run),
+        subject_(subject),
+        timer_(timer),
+        deadline_(deadline),
+        cutoff_(deadline, latest) {
+    for (const trial& earlier : run.trials(subject.key)) learn(earlier);
+    proposed_ = tried_;
+  }
 
-struct search_costs {
-  std::size_t compiled = 0;  ///< Variants, not counting those that the cache had.
-  double compile_seconds = 0;
-  bool exhausted = false;  ///< No variant is left untried.
-};
+  /// Returns whether no variant is left untried.
+  bool run() {
+    {
+      std::vector<std::jthread> threads;
+      lock held(mutex_);
+      guarded(held, [&] {
+        for (std::size_t i = 0; i < run_.jobs; ++i)
+          start(threads, [this](lock& own) { compile(own); });
+        for (const std::string& device : run_.devices) {
+          start(threads, [this, &device](lock& own) { measure(device, own); });
+        }
+        while (!stopping() && (load_.building + load_.built > 0 || has_work())) {
+          run_.status.show(
+              fmt::format("{}: {} tried, {} failed, best {}", title_of(subject_.key), tried_,
+                          failed_, best_ever_ > 0 ? times(best_ever_) : "none"),
+              run_.seconds_left());
+          changed_.wait_for(held, std::chrono::milliseconds(100));
+        }
+      });
+      stopped_ = true;
+      changed_.notify_all();
+    }
+    if (problem_) std::rethrow_exception(problem_);
+    tuning_run::stop_if_interrupted();
+    return dry_ && tried_ == proposed_;
+  }
 
-/// `defines` is emptied if the source turns out not to build with them.
-search_costs run_search(const space& variants, search& searcher, builder& builds,
-                        const runner& timer, std::string& defines, sharing& shared,
-                        const search_plan& plan);
+ private:
+  using lock = std::unique_lock<std::mutex>;
+
+  template <class Work>
+  void guarded(lock& held, const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!held) held.lock();
+      if (!problem_) problem_ = std::current_exception();
+      stopped_ = true;
+    }
+  }
+
+  template <class Step>
+  void start(std::vector<std::jthread>& threads, Step work) {
+    threads.emplace_back([this, work] {
+      lock held(mutex_);
+      guarded(held, [&] { work(held); });
+    });
+  }
+
+  [[nodiscard]] bool stopping() const {
+    return stopped_ || interrupted() || steady_seconds() > cutoff_.at();
+  }
+
+  std::size_t fresh_count() {
+    if (dry_) return 0;
+    load_.seconds_left = deadline_ - steady_seconds();
+    std::size_t count = sizer_.next_batch(load_);
+    if (count == 0 && !cutoff_.has_result()) {
+      load_.seconds_left = cutoff_.at() - steady_seconds();
+      count = std::min<std::size_t>(sizer_.next_batch(load_), 1);
+    }
+    const std::size_t most = run_.flags.most_trials.value_or(proposed_ + count);
+    return std::min(
+        {count, most - std::min(most, proposed_), run_.why_not_shared.empty() ? count : 1});
+  }
+
+  bool has_work() { return !waiting_.empty() || fresh_count() > 0; }
+
+  /// Variants that the cache has go by the object that holds them, and the rest together.
+  void propose() {
+    const std::size_t count = fresh_count();
+    std::vector<point> points = search_.next(count);
+    dry_ = points.size() < count;
+    proposed_ += points.size();
+    sizer_.note_start();
+    std::map<std::string, job> groups;
+    for (point& values : points) {
+      const auto kept = run_.builds.find(subject_.defines, values, run_.why_not_shared.empty());
+      job& group = groups[kept ? kept->object.file.native() : ""];
+      group.kept = kept;
+      group.slots.push_back(kept ? kept->slot : group.points.size());
+      group.points.push_back(std::move(values));
+    }
+    for (auto& entry : groups) waiting_.push_back(std::move(entry.second));
+  }
+
+  void retry(std::vector<point> points, const std::string& suspicion = {}) {
+    if (points.empty()) return;
+    job again{.points = std::move(points), .suspicion = suspicion};
+    again.slots.resize(again.points.size());
+    std::iota(again.slots.begin(), again.slots.end(), 0);
+    waiting_.push_back(std::move(again));
+  }
+
+  void compile(lock& held) {
+    for (;; changed_.notify_all()) {
+      changed_.wait(held, [&] { return stopped_ || (!stopping() && has_work()); });
+      if (stopped_) return;
+      if (waiting_.empty()) propose();
+      if (waiting_.empty()) continue;
+      job next = std::move(waiting_.front());
+      waiting_.pop_front();
+      const std::size_t count = next.points.size();
+      if (count > 1 && !run_.why_not_shared.empty()) {
+        for (const point& values : next.points) retry({values});
+        continue;
+      }
+      load_.building += count;
+      build_job(std::move(next), held);
+      load_.building -= count;
+    }
+  }
+
+  void build_job(job next, lock& held) {
+    const std::size_t count = next.points.size();
+    const std::string defines = subject_.defines;
+    const double start = steady_seconds();
+    const double limit_seconds = 120 + 20 * sizer_.seconds_to_build(count);
+    const auto stop = [&] { return stopping() || steady_seconds() - start > limit_seconds; };
+    changed_.notify_all();
+    held.unlock();
+    next.built = next.kept ? run_.builds.link(next.kept->object, next.kept->shared, stop)
+                           : run_.builds.variants(defines, next.points, stop);
+    if (!next.built && !next.built.shared && !defines_work_) check_defines(defines, held);
+    held.lock();
+    if (stopping()) return;
+    const bool compiled = next.built.object.tool.has_value();
+    if (compiled) run_.compile_seconds += steady_seconds() - start;
+    if (next.built) {
+      defines_work_ = true;
+      if (compiled) {
+        sizer_.note_build(count, steady_seconds() - start);
+        run_.compiled += count;
+      }
+      load_.built += count;
+      ready_.push_back(std::move(next));
+    } else if (defines != subject_.defines) {
+      retry(std::move(next.points));
+    } else if (next.built.shared) {
+      take_apart(next);
+    } else if (next.built.stopped) {
+      record(next.points[0], {trial_status::timed_out, "the compiler did not finish"});
+    } else {
+      record(next.points[0], {trial_status::compile_failed, main_complaint(next.built.messages)});
+    }
+  }
+
+  /// The compiler's spelling of a type need not be valid where the source uses TUNE_<Axis>.
+  void check_defines(const std::string& defines, lock& held) {
+    std::call_once(defines_checked_, [&] {
+      if (defines.empty()) return;
+      const build narrowed = run_.builds.baseline(defines, [this] { return stopping(); });
+      if (narrowed || narrowed.stopped) return;
+      held.lock();
+      subject_.defines.clear();
+      held.unlock();
+    });
+  }
+
+  /// Only a build of its own can condemn a variant, so a wrong guess here costs time alone.
+  void take_apart(const job& failed) {
+    const std::vector<point>& points = failed.points;
+    const auto blamed = blamed_variants(failed.built.messages, points);
+    const std::string complaint = main_complaint(failed.built.messages);
+    if (failed.kept || blamed.size() == points.size() || (blamed.empty() && points.size() <= 3)) {
+      for (const point& values : points) retry({values}, points.size() > 1 ? complaint : "");
+      return;
+    }
+    const auto middle = points.begin() + static_cast<long>(points.size() / 2);
+    std::vector<point> rest(blamed.empty() ? middle : points.begin(), points.end());
+    if (blamed.empty()) retry({points.begin(), middle});
+    for (const std::size_t slot : blamed) std::erase(rest, points[slot]);
+    retry(std::move(rest));
+    for (const std::size_t slot : blamed) retry({points[slot]});
+  }
+
+  void measure(const std::string& device, lock& held) {
+    scorer lane(timer_, {.device = device, .stop = [this] { return stopping(); }},
+                device == run_.devices[0]);
+    for (;; changed_.notify_all()) {
+      changed_.wait(held, [&] { return stopped_ || !ready_.empty(); });
+      if (stopped_) return;
+      const job next = std::move(ready_.front());
+      ready_.pop_front();
+      const double best = best_;
+      const double start = steady_seconds();
+      held.unlock();
+      const variant_timings found = lane.measure(next.built, next.slots, best);
+      held.lock();
+      sizer_.note_measuring(next.points.size(), steady_seconds() - start);
+      load_.built -= next.points.size();
+      for (const auto& timed : found) {
+        if (!timed || !timed->ok()) continue;
+        run_.sharing_proven = run_.sharing_proven || next.built.shared;
+        if (!run_.sharing_proven && !next.suspicion.empty()) run_.why_not_shared = next.suspicion;
+        if (run_.sharing_proven) run_.why_not_shared.clear();
+      }
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        // A namespace can change what a source means, and a neighbour can crash before main.
+        if (!found[i] || (next.built.shared && !run_.sharing_proven)) {
+          retry({next.points[i]}, found[i] ? found[i]->reason : "the shared program did not run");
+        } else {
+          record(next.points[i], *found[i],
+                 found[i]->ok() ? lane.score_of(found[i]->seconds) : score{});
+        }
+      }
+    }
+  }
+
+  void record(const point& values, const timing& timed, score scored = {}) {
+    if (timed.ok()) {
+      best_ = std::max(best_, scored.speedup);
+      cutoff_.note_result(steady_seconds(), run_.baseline.object.seconds);
+    }
+    sizer_.note_trial(timed.status != trial_status::compile_failed);
+    const trial done = trial_of(subject_.variants, values, timed, scored);
+    run_.journal.append({run_.elapsed(), subject_.key, done});
+    learn(done);
+  }
+
+  void learn(const trial& done) {
+    const std::optional<point> values = subject_.variants.from_macros(done.parameters);
+    if (values) search_.report(*values, done.speedup);
+    ++tried_;
+    if (!done.ok()) ++failed_;
+    best_ever_ = std::max(best_ever_, done.speedup.value_or(0));
+  }
+
+  tuning_run& run_;
+  tuning_case& subject_;
+  const runner& timer_;
+  double deadline_;
+  std::atomic<bool> stopped_ = false;
+  std::atomic<bool> defines_work_ = false;
+  std::once_flag defines_checked_;
+  std::mutex mutex_;  ///< Guards the rest, and what changes in `run_` and `subject_`.
+  std::condition_variable changed_;
+  search search_{subject_.variants,
+                 {*enum_from_name<strategy>(run_.flags.search), run_.flags.seed, run_.part.index,
+                  run_.part.count}};
+  batch_sizer sizer_{run_.baseline.object.seconds, run_.jobs, run_.devices.size(),
+                     run_.flags.batch};
+  cutoff cutoff_;
+  pipeline_load load_;
+  std::deque<job> waiting_;
+  std::deque<job> ready_;
+  std::size_t proposed_ = 0;
+  std::size_t tried_ = 0;
+  std::size_t failed_ = 0;
+  bool dry_ = false;
+  double best_ = 1;       ///< Of this run, or the baseline.
+  double best_ever_ = 0;  ///< Earlier runs included.
+  std::exception_ptr problem_;
+};
 
 }  // namespace gpubench::detail::tools::tuning

@@ -35,9 +35,9 @@ class cutoff {
   bool has_result_ = false;
 };
 
-class pacer {
+class batch_sizer {
  public:
-  pacer(double build_seconds, std::size_t jobs, std::size_t devices, std::size_t batch)
+  batch_sizer(double build_seconds, std::size_t jobs, std::size_t devices, std::size_t batch)
       : build_seconds_(build_seconds), jobs_(jobs), devices_(devices), batch_(batch) {}
 
   /// A variant adds about a tenth to a file that holds one.

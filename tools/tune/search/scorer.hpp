@@ -1,26 +1,16 @@
-// One device's part of a search: a few samples of every variant, and more of those that may be
-// best.
+// Scores variants on one device: a few samples of each, and more of those that may be best.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <deque>
-#include <span>
-#include <utility>
-#include <vector>
-
-#include <gpubench/core/error.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
-#include <gpubench/stats/summary.hpp>
 
 #include "tune/measure/runner.hpp"
 
 namespace gpubench::detail::tools::tuning {
 
-class screen {
+class scorer {
  public:
   /// The runner has measured the baseline on the first device.
-  screen(const runner& timer, run_request request, bool first_device)
+  scorer(const runner& timer, run_request request, bool first_device)
       : timer_(timer), request_(std::move(request)), weights_(timer.weights()) {
     if (first_device) add_baseline(timer.first_baseline());
   }
@@ -29,7 +19,7 @@ class screen {
     return tuning::score_of(baseline_, seconds, weights_);
   }
 
-  variant_timings measure(const build& built, std::span<const std::size_t> slots, double best) {
+  variant_timings measure(const build& built, const std::vector<std::size_t>& slots, double best) {
     refresh_baseline();
     if (baseline_.empty()) return {};
     variant_timings found = timer_.time_variants(built, slots, request_);
@@ -53,11 +43,7 @@ class screen {
   }
 
  private:
-  [[nodiscard]] run_request careful() const {
-    run_request request = request_;
-    request.careful = true;
-    return request;
-  }
+  [[nodiscard]] run_request careful() const { return {request_.device, true, 1, request_.stop}; }
 
   /// Clocks and temperature drift, so the baseline is the median of its last three runs.
   void add_baseline(const timing& run) {
@@ -65,10 +51,7 @@ class screen {
     if (recent_.size() > 3) recent_.pop_front();
     baseline_.clear();
     for (std::size_t row = 0; row < weights_.size(); ++row) {
-      std::vector<double> seconds;
-      seconds.reserve(recent_.size());
-      for (const auto& each : recent_) seconds.push_back(each[row]);
-      baseline_.push_back(median_of(seconds));
+      baseline_.push_back(median_of(mapped(recent_, [&](auto& each) { return each[row]; })));
     }
     stale_at_ = steady_seconds() + std::max(10.0, 25 * timer_.baseline_run_seconds());
   }

@@ -91,9 +91,7 @@ bool search::untried(std::uint64_t index) const {
 
 features search::describe(std::uint64_t index) const {
   const std::vector<double> raw = raw_features(space_, space_.at(index));
-  features scaled;
-  for (const std::size_t k : varying_) scaled.push_back((raw[k] - least_[k]) / spans_[k]);
-  return scaled;
+  return mapped(varying_, [&](std::size_t k) { return (raw[k] - least_[k]) / spans_[k]; });
 }
 
 std::optional<std::uint64_t> search::next_in_turn() {
@@ -108,9 +106,7 @@ std::optional<std::uint64_t> search::next_in_turn() {
 
 /// Of a few random points, the one least like any that was tried.
 std::optional<std::uint64_t> search::next_far_away() {
-  std::vector<features> known;
-  known.reserve(in_flight_.size() + speedups_.size());
-  for (const auto& entry : in_flight_) known.push_back(entry.second);
+  auto known = mapped(in_flight_, [](const auto& entry) { return entry.second; });
   for (const auto& entry : speedups_) known.push_back(describe(entry.first));
   std::optional<std::uint64_t> furthest;
   double least = 2;
@@ -157,8 +153,7 @@ void search::refit() {
   const std::size_t fresh = speedups_.size() - fitted_count_;
   if (fresh == 0) return;
   fitted_count_ = speedups_.size();
-  ranked_.clear();
-  for (const auto& entry : speedups_) ranked_.push_back(entry.first);
+  ranked_ = mapped(speedups_, [](const auto& entry) { return entry.first; });
   std::ranges::stable_sort(ranked_, std::greater{}, [&](auto index) { return speedups_[index]; });
 
   // The best in full, and an even sample of the rest.
@@ -189,12 +184,10 @@ std::vector<search::candidate> search::candidates() {
                                               : *space_.index_of(near(space_.at(ranked_[rank])));
     if (untried(index)) pool.insert(index);
   }
-  std::vector<candidate> found;
-  for (const std::uint64_t index : pool) {
+  return mapped(pool, [&](std::uint64_t index) {
     const features described = describe(index);
-    found.push_back({index, described, model_->predict(described)});
-  }
-  return found;
+    return candidate{index, described, model_->predict(described)};
+  });
 }
 
 /// A variant in flight will reveal as much about its neighbours, which makes them worth less now.

@@ -73,3 +73,8 @@ class search {
 };
 
 }  // namespace gpubench::detail::tools::tuning
+
+template <>
+inline constexpr std::array<std::string_view, 3>
+    gpubench::detail::enum_names<gpubench::detail::tools::tuning::strategy>{"guided", "random",
+                                                                            "exhaustive"};

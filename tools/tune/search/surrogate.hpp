@@ -10,6 +10,7 @@
 
 #include <gpubench/stats/detail/mean.hpp>
 
+#include "shared/lists.hpp"
 #include "tune/search/random.hpp"
 
 namespace gpubench::detail::tools::tuning {
@@ -29,10 +30,10 @@ class surrogate {
   explicit surrogate(const std::vector<double>& lengths) {
     for (const double length : lengths) prior_.push_back(1 / length);
     prior_.push_back(0.03);
-    settings_ = prior_;
+    scales_ = prior_;
   }
 
-  /// Also takes some steps towards the settings that explain the data best.
+  /// Also takes some steps towards the scales that explain the data best.
   void fit(std::vector<features> inputs, std::vector<double> targets, std::size_t steps,
            random_source& random) {
     inputs_ = std::move(inputs);
@@ -43,13 +44,13 @@ class surrogate {
 
     double best = factorise();
     for (std::size_t step = 0; step < steps; ++step) {
-      const std::size_t i = next_setting_++ % settings_.size();
-      const double before = settings_[i];
-      settings_[i] *= std::exp(random.normal());
+      const std::size_t i = next_scale_++ % scales_.size();
+      const double before = scales_[i];
+      scales_[i] *= std::exp(random.normal());
       if (const double tried = factorise(); tried > best) {
         best = tried;
       } else {
-        settings_[i] = before;
+        scales_[i] = before;
       }
     }
     factorise();
@@ -61,7 +62,7 @@ class surrogate {
     double all = 1;
     double any = 0;
     for (std::size_t i = 0; i < a.size(); ++i) {
-      const double distance = (a[i] - b[i]) * settings_[i];
+      const double distance = (a[i] - b[i]) * scales_[i];
       const double alike = 1 / (1 + distance * distance);
       all *= alike;
       any += alike;
@@ -70,8 +71,7 @@ class surrogate {
   }
 
   [[nodiscard]] prediction predict(const features& at) const {
-    std::vector<double> row(inputs_.size());
-    for (std::size_t i = 0; i < row.size(); ++i) row[i] = likeness(at, inputs_[i]);
+    auto row = mapped(inputs_, [&](const features& input) { return likeness(at, input); });
     solve(row.data(), row.size());
     return {centre_ + dot(row.data(), targets_solved_.data(), row.size()),
             variance_ * std::max(1 - dot(row.data(), row.data(), row.size()), 0.0),
@@ -83,7 +83,7 @@ class surrogate {
     return std::transform_reduce(a, a + count, b, 0.0);
   }
 
-  [[nodiscard]] double ruggedness() const { return settings_.back() + 1e-4; }
+  [[nodiscard]] double ruggedness() const { return scales_.back() + 1e-4; }
 
   /// Forward substitution with the first `count` rows of the Cholesky factor.
   void solve(double* values, std::size_t count) const {
@@ -93,7 +93,7 @@ class surrogate {
     }
   }
 
-  /// Returns the log of the settings' posterior density, up to a constant.
+  /// Returns the log of the scales' posterior density, up to a constant.
   double factorise() {
     const std::size_t n = inputs_.size();
     factor_.resize(n * n);
@@ -109,15 +109,15 @@ class surrogate {
     solve(targets_solved_.data(), n);
     const auto count = static_cast<double>(n);
     variance_ = dot(targets_solved_.data(), targets_solved_.data(), n) / count + 1e-12;
-    for (std::size_t i = 0; i < settings_.size(); ++i) {
-      density -= std::pow(std::log(settings_[i] / prior_[i]), 2) / 2;
+    for (std::size_t i = 0; i < scales_.size(); ++i) {
+      density -= std::pow(std::log(scales_[i] / prior_[i]), 2) / 2;
     }
     return density - count / 2 * std::log(variance_);
   }
 
   std::vector<double> prior_;
-  std::vector<double> settings_;  ///< Each feature's inverse length, then the ruggedness.
-  std::size_t next_setting_ = 0;
+  std::vector<double> scales_;  ///< Each feature's inverse length, then the ruggedness.
+  std::size_t next_scale_ = 0;
   std::vector<features> inputs_;
   std::vector<double> targets_;
   std::vector<double> targets_solved_;

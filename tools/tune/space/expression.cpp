@@ -1,6 +1,5 @@
-#include <algorithm>
 #include <array>
-#include <limits>
+#include <utility>
 
 #include <gpubench/core/detail/numbers.hpp>
 
@@ -8,151 +7,126 @@
 #include "tune/space/expression.hpp"
 
 namespace gpubench::detail::tools::tuning {
+namespace {
 
-class expression::parser {
- public:
-  parser(expression& built, std::string_view text, const name_lookup& find)
-      : built_(built), rest_(text), find_(find) {}
+using wide = __int128_t;  // No operation on two 64-bit integers overflows it.
+using values = expression::values;
+constexpr wide undefined = wide{1} << 64U;
 
-  void parse() {
-    binary(0);
-    if (!rest_.empty()) refuse("an operator");
-  }
+template <class Operation>
+wide apply(wide a, wide b) {
+  return Operation{}(a, b);
+}
 
- private:
-  struct infix {
-    std::string_view sign;
-    int precedence;
-    operation what;
+enum class precedence { either, both, equality, order, sum, product, none };
+
+struct infix {
+  std::string_view sign;
+  precedence binds;
+  wide (*operation)(wide, wide);
+};
+
+// A sign comes before any that it starts with.
+constexpr auto infixes = std::to_array<infix>({
+    {"||", precedence::either, apply<std::logical_or<>>},
+    {"&&", precedence::both, apply<std::logical_and<>>},
+    {"==", precedence::equality, apply<std::equal_to<>>},
+    {"!=", precedence::equality, apply<std::not_equal_to<>>},
+    {"<=", precedence::order, apply<std::less_equal<>>},
+    {">=", precedence::order, apply<std::greater_equal<>>},
+    {"<", precedence::order, apply<std::less<>>},
+    {">", precedence::order, apply<std::greater<>>},
+    {"+", precedence::sum, apply<std::plus<>>},
+    {"-", precedence::sum, apply<std::minus<>>},
+    {"*", precedence::product, apply<std::multiplies<>>},
+    {"/", precedence::product, [](wide a, wide b) { return b == 0 ? undefined : a / b; }},
+    {"%", precedence::product, [](wide a, wide b) { return b == 0 ? undefined : a % b; }},
+    {"min", precedence::none, [](wide a, wide b) { return std::min(a, b); }},
+    {"max", precedence::none, [](wide a, wide b) { return std::max(a, b); }},
+});
+
+expression constant(std::int64_t number) {
+  return {[number](values) { return number; }};
+}
+
+expression combine(const expression& left, std::string_view sign, const expression& right) {
+  const infix how = *std::ranges::find(infixes, sign, &infix::sign);
+  expression made{.last_read = std::max(left.last_read, right.last_read)};
+  made.value = [how, first = left.value, second = right.value](values given) {
+    const std::optional<std::int64_t> a = first(given);
+    const bool decided = !a || how.binds == (*a != 0 ? precedence::either : precedence::both);
+    const std::optional<std::int64_t> b = decided ? a : second(given);
+    const wide exact = b ? how.operation(*a, *b) : undefined;
+    const auto narrow = static_cast<std::int64_t>(exact);
+    return narrow == exact ? std::optional(narrow) : std::nullopt;
   };
+  if (how.binds != precedence::order) return made;
+  made.excess = [a = left.value, b = right.value](values given) {
+    return static_cast<double>(a(given).value_or(0)) - static_cast<double>(b(given).value_or(0));
+  };
+  return made;
+}
 
-  // A sign comes before any that it starts with.
-  static constexpr std::array<infix, 13> infixes{{{"||", 0, operation::either},
-                                                  {"&&", 1, operation::both},
-                                                  {"==", 2, operation::equal},
-                                                  {"!=", 2, operation::unequal},
-                                                  {"<=", 3, operation::at_most},
-                                                  {">=", 3, operation::at_least},
-                                                  {"<", 3, operation::below},
-                                                  {">", 3, operation::above},
-                                                  {"+", 4, operation::add},
-                                                  {"-", 4, operation::subtract},
-                                                  {"*", 5, operation::multiply},
-                                                  {"/", 5, operation::divide},
-                                                  {"%", 5, operation::remainder}}};
+struct parser {
+  std::string_view rest;
+  const std::function<std::size_t(const std::string&)>& find;
 
   [[noreturn]] void refuse(const std::string& wanted) const {
     throw usage_error("expected " + wanted +
-                      (rest_.empty() ? " at the end" : " at '" + std::string(rest_) + "'"));
-  }
-
-  void skip_blanks() {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t"), rest_.size()));
+                      (rest.empty() ? " at the end" : " at '" + std::string(rest) + "'"));
   }
 
   bool take(std::string_view sign) {
-    skip_blanks();
-    if (!rest_.starts_with(sign)) return false;
-    rest_.remove_prefix(sign.size());
+    rest.remove_prefix(std::min(rest.find_first_not_of(" \t"), rest.size()));
+    if (!rest.starts_with(sign)) return false;
+    rest.remove_prefix(sign.size());
     return true;
   }
 
-  void require(const std::string& sign) {
-    if (!take(sign)) refuse("'" + sign + "'");
+  expression closed(expression inner) {
+    if (!take(")")) refuse("')'");
+    return inner;
   }
 
-  std::size_t add(node added) {
-    built_.nodes_.push_back(added);
-    return built_.nodes_.size() - 1;
-  }
-
-  std::size_t binary(int least_precedence) {
-    for (std::size_t left = operand();;) {
+  /// Takes the operators that bind more tightly than `outer`.
+  expression binary(std::optional<precedence> outer = {}) {
+    for (expression left = operand();;) {
       const auto* const found = std::ranges::find_if(infixes, [&](const infix& entry) {
-        return entry.precedence >= least_precedence && take(entry.sign);
+        return entry.binds > outer && entry.binds != precedence::none && take(entry.sign);
       });
-      skip_blanks();
       if (found == infixes.end()) return left;
-      left = add({found->what, left, binary(found->precedence + 1)});
+      left = combine(left, found->sign, binary(found->binds));
     }
   }
 
-  std::size_t operand() {
-    if (take("-")) return add({operation::subtract, add({}), operand()});
-    if (take("!")) return add({operation::equal, add({}), operand()});
-    if (take("(")) {
-      const std::size_t inner = binary(0);
-      require(")");
-      return inner;
-    }
-    const std::string word(first_word(rest_));
+  expression operand() {
+    if (take("-")) return combine(constant(0), "-", operand());
+    if (take("!")) return combine(constant(0), "==", operand());
+    if (take("(")) return closed(binary());
+    const std::string word(first_word(rest));
     if (word.empty()) refuse("a number or a parameter");
-    rest_.remove_prefix(word.size());
-    if (!is_identifier(word)) return add({.number = parse_integer(word)});
+    rest.remove_prefix(word.size());
+    if (!is_identifier(word)) return constant(parse_integer(word));
     if ((word == "min" || word == "max") && take("(")) {
-      std::size_t left = binary(0);
-      while (take(","))
-        left = add({word == "min" ? operation::min : operation::max, left, binary(0)});
-      require(")");
-      return left;
+      expression left = binary();
+      while (take(",")) left = combine(left, word, binary());
+      return closed(left);
     }
-    const std::size_t place = find_(word);
-    built_.last_read_ = std::max(built_.last_read_, place);
-    return add({operation::value, place});
+    const std::size_t place = find(word);
+    return {.value = [place](values given) { return given[place]; }, .last_read = place};
   }
-
-  expression& built_;
-  std::string_view rest_;
-  const name_lookup& find_;
 };
 
-expression::expression(std::string_view text, const name_lookup& find) {
-  constexpr std::size_t longest = 2000;  // It bounds the recursion.
-  if (text.size() > longest) {
-    throw usage_error("it is longer than " + std::to_string(longest) + " characters");
-  }
-  parser(*this, text, find).parse();
-}
+}  // namespace
 
-std::optional<std::int64_t> expression::evaluate(const node& at, values given) const {
-  using maybe = std::optional<std::int64_t>;
-  if (at.what == operation::number) return at.number;
-  if (at.what == operation::value) return given[at.left];
-  const maybe left = evaluate(nodes_[at.left], given);
-  if (!left) return left;
-  const std::int64_t a = *left;
-  if (at.what == operation::either && a != 0) return 1;
-  if (at.what == operation::both && a == 0) return 0;
-  const maybe right = evaluate(nodes_[at.right], given);
-  if (!right) return right;
-  const std::int64_t b = *right;
-  const bool divisible = b != 0 && (b != -1 || a != std::numeric_limits<std::int64_t>::min());
-  std::int64_t out = 0;
-  // clang-format off
-  switch (at.what) {
-    case operation::equal: return a == b;
-    case operation::unequal: return a != b;
-    case operation::at_most: return a <= b;
-    case operation::at_least: return a >= b;
-    case operation::below: return a < b;
-    case operation::above: return a > b;
-    case operation::add: return __builtin_add_overflow(a, b, &out) ? maybe() : out;
-    case operation::subtract: return __builtin_sub_overflow(a, b, &out) ? maybe() : out;
-    case operation::multiply: return __builtin_mul_overflow(a, b, &out) ? maybe() : out;
-    case operation::divide: return divisible ? a / b : maybe();
-    case operation::remainder: return divisible ? a % b : maybe();
-    case operation::min: return std::min(a, b);
-    case operation::max: return std::max(a, b);
-    default: return b != 0;  // && and ||, whose left side did not decide
-  }
-  // clang-format on
-}
-
-double expression::excess(values given) const {
-  const node& root = nodes_.back();
-  if (root.what < operation::at_most || root.what > operation::above) return 0;
-  return static_cast<double>(evaluate(nodes_[root.left], given).value_or(0)) -
-         static_cast<double>(evaluate(nodes_[root.right], given).value_or(0));
+expression parse_expression(const std::string& text,
+                            const std::function<std::size_t(const std::string&)>& find) {
+  // That bounds the recursion.
+  if (text.size() > 2000) throw usage_error("it is longer than 2000 characters");
+  parser reading{text, find};
+  expression whole = reading.binary();
+  if (!reading.rest.empty()) reading.refuse("an operator");
+  return whole;
 }
 
 }  // namespace gpubench::detail::tools::tuning

@@ -31,7 +31,7 @@ void check_range(const parameter& range) {
 }
 
 void set_range(parameter& range, const std::string& text) {
-  const std::vector<std::string> parts = split(text, ':');
+  const strings parts = split(text, ':');
   if (parts.size() != 3) throw usage_error("'" + text + "' is not start:end:step");
   range.first = parse_integer(parts[0]);
   range.last = parse_integer(parts[1]);
@@ -61,7 +61,7 @@ parameter read_range(const std::string& text, const std::vector<parameter>& earl
 }
 
 std::size_t find_parameter(const std::vector<parameter>& all, const std::string& name) {
-  std::vector<std::string> known;
+  strings known;
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].macro == name || all[i].label == name) return i;
     known.insert(known.end(), {all[i].label, all[i].macro});
@@ -84,7 +84,7 @@ std::string with_sizes(std::string text, const SizeOf& size_of) {
 }
 
 expression parse_constraint(const std::string& text, const std::vector<parameter>& all) {
-  return {text, [&](const std::string& name) { return find_parameter(all, name); }};
+  return parse_expression(text, [&](const std::string& name) { return find_parameter(all, name); });
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ declaration read_declaration(std::string_view source, const std::string& file) {
 }
 
 void override_range(declaration& declared, const std::string& spec) {
-  const std::vector<std::string> sides = split(spec, '=');
+  const strings sides = split(spec, '=');
   if (sides.size() != 2) throw usage_error("'" + spec + "' is not NAME=start:end:step or NAME=N");
   const bool one_value = sides[1].find(':') == std::string::npos;
   set_range(declared.parameters[find_parameter(declared.parameters, sides[0])],
@@ -132,11 +132,8 @@ space::space(const declaration& declared, const type_sizes& sizes)
     size_ *= parameters_[i].count();
   }
   const auto size_of = [&](const std::string& axis_name) {
-    std::vector<std::string> known;
-    for (const auto& [name, bytes] : sizes) {
-      if (name == axis_name) return bytes;
-      known.push_back(name);
-    }
+    if (sizes.contains(axis_name)) return sizes.at(axis_name);
+    const strings known = mapped(sizes, [](const auto& entry) { return entry.first; });
     throw usage_error(unknown_name("{ct} axis of types", axis_name, known));
   };
   for (const constraint_line& line : declared.constraints) {
@@ -168,37 +165,32 @@ std::optional<std::uint64_t> space::index_of(const point& values) const {
 }
 
 bool space::allows(const point& values) const {
-  return std::ranges::all_of(
-      constraints_, [&](const expression& holds) { return holds(values).value_or(0) != 0; });
+  return std::ranges::all_of(constraints_, [&](auto& rule) { return rule.holds(values); });
 }
 
 std::uint64_t space::skip_forbidden(std::uint64_t index) const {
   const point values = at(index);
   std::uint64_t next = index;
-  for (const expression& holds : constraints_) {
-    if (holds(values).value_or(0) != 0) continue;
+  for (const expression& rule : constraints_) {
+    if (rule.holds(values)) continue;
     // It stays broken until a parameter that it reads has changed.
-    const std::uint64_t stride = strides_[holds.last_read()];
+    const std::uint64_t stride = strides_[rule.last_read];
     next = std::max(next, index - index % stride + stride);
   }
   return next;
 }
 
 std::string space::name(const point& values) const {
-  std::vector<std::string> parts;
-  parts.reserve(values.size());
+  std::string text;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    parts.push_back(parameters_[i].label + "_" + std::to_string(values[i]));
+    text += (i == 0 ? "" : ".") + parameters_[i].label + "_" + std::to_string(values[i]);
   }
-  return join(parts, ".");
+  return text;
 }
 
 std::vector<coordinate> space::by_macro(const point& values) const {
-  std::vector<coordinate> stored;
-  stored.reserve(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    stored.push_back({parameters_[i].macro, values[i]});
-  }
+  std::vector<coordinate> stored(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) stored[i] = {parameters_[i].macro, values[i]};
   return stored;
 }
 

@@ -11,6 +11,7 @@
 
 #include <gpubench/core/result.hpp>
 
+#include "shared/lists.hpp"
 #include "tune/space/expression.hpp"
 
 namespace gpubench::detail::tools::tuning {
@@ -68,7 +69,7 @@ class space {
   [[nodiscard]] const std::vector<parameter>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<expression>& constraints() const { return constraints_; }
   /// With the sizes filled in.
-  [[nodiscard]] const std::vector<std::string>& constraint_texts() const { return texts_; }
+  [[nodiscard]] const strings& constraint_texts() const { return texts_; }
 
   /// Before the constraints.
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -91,7 +92,7 @@ class space {
  private:
   std::vector<parameter> parameters_;
   std::vector<expression> constraints_;
-  std::vector<std::string> texts_;
+  strings texts_;
   std::vector<std::uint64_t> strides_;
   std::uint64_t size_ = 1;
 };

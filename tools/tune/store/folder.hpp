@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <utility>
@@ -10,25 +9,21 @@
 
 #include <sys/file.h>
 
-#include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/version.hpp>
 #include <gpubench/measure/detail/host_device.hpp>
-#include <gpubench/report/detail/file.hpp>
 
-#include "tune/space/space.hpp"
+#include "shared/build_cache.hpp"
 #include "tune/store/format.hpp"
-#include "tune/store/summary.hpp"
+#include "tune/store/winners_header.hpp"
 
 namespace gpubench::detail::tools::tuning {
 
 class tuning_folder {
  public:
   /// Makes the folder, or refuses one whose files are not this source's tuning.
-  tuning_folder(std::filesystem::path path, std::string source, std::vector<parameter> parameters)
+  tuning_folder(fs::path path, std::string source, std::vector<parameter> parameters)
       : path_(std::move(path)), source_(std::move(source)), parameters_(std::move(parameters)) {
-    std::error_code problem;
-    create_directories(path_, problem);
-    if (problem) fail_file("write", path_.native(), problem.value());
+    make_folder(path_);
     check_writable(results_path());
     check_writable(header_path());
     if (exists(header_path()) &&
@@ -39,9 +34,9 @@ class tuning_folder {
     static_cast<void>(read());
   }
 
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] std::filesystem::path results_path() const { return path_ / "results.json"; }
-  [[nodiscard]] std::filesystem::path header_path() const { return path_ / "winners.hpp"; }
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path results_path() const { return path_ / "results.json"; }
+  [[nodiscard]] fs::path header_path() const { return path_ / "winners.hpp"; }
 
   /// Held from reading a case's winner until its successor is written. `waiting` throws to give up.
   [[nodiscard]] descriptor lock(const std::function<void()>& waiting) const {
@@ -94,7 +89,7 @@ class tuning_folder {
     });
   }
 
-  std::filesystem::path path_;
+  fs::path path_;
   std::string source_;
   std::vector<parameter> parameters_;
 };

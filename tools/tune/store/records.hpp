@@ -43,7 +43,7 @@ struct trial {
   std::optional<double> worst_speedup{};
   std::size_t samples = 0;
 
-  bool operator==(const trial&) const = default;
+  [[nodiscard]] bool ok() const { return status == trial_status::ok; }
 };
 
 struct row_speedup {
@@ -51,8 +51,6 @@ struct row_speedup {
   std::vector<coordinate> axes{};  ///< Those not tagged {ct}.
   double weight = 1;
   double speedup = 1;
-
-  bool operator==(const row_speedup&) const = default;
 };
 
 /// The answer for one case. Its figures come from the confirmation alone.
@@ -73,16 +71,25 @@ struct winner {
   std::vector<std::string> constraints{};
   std::vector<trial> finalists{};
   std::vector<trial> trials{};  ///< In the order measured.
-
-  bool operator==(const winner&) const = default;
 };
 
 struct tuning_results {
   std::string source{};  ///< The file's name, without its folder.
   std::string gpubench_version{};
   std::vector<winner> winners{};
+};
 
-  bool operator==(const tuning_results&) const = default;
+/// The limits under which a case was searched to its end and confirmed.
+struct search_limits {
+  double budget_seconds = 0;
+  std::optional<std::size_t> trials{};
+};
+
+struct journal_entry {
+  double seconds = 0;  ///< Of the budget, spent so far.
+  case_key key{};
+  std::optional<trial> tried{};
+  std::optional<search_limits> confirmed{};
 };
 
 }  // namespace gpubench::detail::tools::tuning

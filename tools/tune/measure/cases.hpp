@@ -1,21 +1,19 @@
 // Cuts the baseline's plan into the cases that each get a winner.
-#include <algorithm>
+#pragma once
+
 #include <map>
 
-#include <fmt/format.h>
-
-#include <gpubench/suite/detail/axis_choice.hpp>
-#include <gpubench/suite/detail/variants.hpp>
-
-#include "shared/files.hpp"
-#include "shared/process.hpp"
-#include "tune/measure/runner.hpp"
-#include "tune/space/cpp_text.hpp"
+#include "tune/tuning_run.hpp"
 
 namespace gpubench::detail::tools::tuning {
-namespace {
 
-constexpr std::size_t most_cases = 10'000;
+struct tuning_case {
+  case_key key;
+  sweep cases;          ///< Of its benchmark, for all values of the {ct} axes.
+  strings axis_flags;   ///< They select its own.
+  std::string defines;  ///< TUNE_<Axis>, which spare a variant the other cases' code.
+  space variants;
+};
 
 struct axis_type {
   std::string spelling{};
@@ -23,12 +21,12 @@ struct axis_type {
 };
 
 /// By benchmark, axis and the type's name.
-using type_table = std::map<std::vector<std::string>, axis_type>;
+using type_table = std::map<strings, axis_type>;
 
-type_table read_types(std::string_view printed) {
+inline type_table read_types(std::string_view printed) {
   type_table types;
   for (const std::string_view line : lines_of(printed)) {
-    std::vector<std::string> fields = split(line, '\t');
+    strings fields = split(line, '\t');
     if (fields.size() != 6 || fields[0] != type_line_tag) continue;
     for (const char* scope : {"{anonymous}::", "(anonymous namespace)::", "<unnamed>::"}) {
       erase_all(fields[5], scope);
@@ -38,50 +36,49 @@ type_table read_types(std::string_view printed) {
   return types;
 }
 
-tuning_case make_case(const case_key& key, const sweep& cases, const type_table& types,
-                      const std::vector<std::string>& axes) {
-  tuning_case made{.key = key, .cases = cases};
+inline tuning_case make_case(const case_key& key, const sweep& cases, const type_table& types,
+                             const tuning_run& run) {
+  strings axis_flags;
+  std::string defines;
+  type_sizes sizes;
   const auto find_axis = [&](const std::string& name) {
     return std::ranges::find(cases.axes, name, &axis::name);
   };
-  for (const std::string& spec : axes) {
+  for (const std::string& spec : run.flags.axes) {
     // A variant may lack the other values that were chosen for a {ct} axis.
     const auto chosen = find_axis(parse_axis_choice(spec).name);
     if (chosen != cases.axes.end() && !chosen->compile_time) {
-      made.axis_flags.push_back("--axis=" + spec);
+      axis_flags.push_back("--axis=" + spec);
     }
   }
   for (const auto& [name, value] : key.axes) {
-    made.axis_flags.push_back("--axis=" + name + "=" + value_text(value));
+    axis_flags.push_back("--axis=" + name + "=" + value_text(value));
     std::string meaning = std::holds_alternative<std::int64_t>(value) ? value_text(value) : "";
     if (const auto type = types.find({key.benchmark, name, value_text(value)});
         type != types.end()) {
       meaning = type->second.spelling;
-      made.sizes[name] = type->second.bytes;
+      sizes[name] = type->second.bytes;
     }
     // Narrowing one of two zipped axes would leave them with different lengths.
     const auto own = find_axis(name);
     const bool zipped = own->zipped || (own + 1 != cases.axes.end() && own[1].zipped);
     if (!meaning.empty() && is_identifier(name) && !zipped) {
-      made.defines +=
-          fmt::format("#ifndef TUNE_{0}\n#define TUNE_{0} {1}\n#endif\n", name, meaning);
+      defines += fmt::format("#ifndef TUNE_{0}\n#define TUNE_{0} {1}\n#endif\n", name, meaning);
     }
   }
-  return made;
+  return {key, cases, axis_flags, defines, space(run.declared, sizes)};
 }
 
-}  // namespace
-
-std::vector<tuning_case> list_cases(const build& baseline, const std::string& architecture,
-                                    const std::vector<std::string>& benchmarks,
-                                    const std::vector<std::string>& axes, const command& flags,
-                                    const stop_check& stop) {
-  const std::string device = architecture == host_device_name ? "host" : "0";
-  command words{baseline.program(), "--list", "--json", "-", "--devices", device};
-  for (const std::string& spec : axes) words.push_back("--axis=" + spec);
-  for (const std::string& name : benchmarks) words.push_back("--benchmark=" + name);
-  words.insert(words.end(), flags.begin(), flags.end());
-  const finished_process listing = run_process(words, stop);
+/// Those that the baseline has among the benchmarks and axis values asked for. The program's flags
+/// are tried here too, so that a slip in them displaces no journal.
+inline std::vector<tuning_case> list_cases(const tuning_run& run) {
+  constexpr std::size_t most_cases = 10'000;
+  const std::string device = run.devices[0] == "host" ? "host" : "0";
+  strings command{run.baseline.program(), "--list", "--json", "-", "--devices", device};
+  for (const std::string& spec : run.flags.axes) command.push_back("--axis=" + spec);
+  for (const std::string& name : run.flags.benchmarks) command.push_back("--benchmark=" + name);
+  append(command, run.flags.program_flags);
+  const finished_process listing = run_process(command, interrupted);
   if (listing.status != 0) {
     const std::string complaint = main_complaint(listing.err);
     throw usage_error(complaint.starts_with("variants: ")
@@ -95,7 +92,7 @@ std::vector<tuning_case> list_cases(const build& baseline, const std::string& ar
   for (const sweep& cases : plan.context.plan.sweeps) {
     for (std::size_t index = 0; index < cases.size(); ++index) {
       const std::vector<coordinate> place = cases.at(index);
-      case_key key{.benchmark = cases.benchmark, .architecture = architecture};
+      case_key key{.benchmark = cases.benchmark, .architecture = run.model.architecture};
       for (std::size_t i = 0; i < place.size(); ++i) {
         if (cases.axes[i].compile_time) key.axes.push_back(place[i]);
       }
@@ -106,7 +103,7 @@ std::vector<tuning_case> list_cases(const build& baseline, const std::string& ar
         throw usage_error(
             "there are more than 10000 compile-time cases; narrow them with -a or -b");
       }
-      found.push_back(make_case(key, cases, types, axes));
+      found.push_back(make_case(key, cases, types, run));
     }
   }
   return found;

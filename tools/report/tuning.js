@@ -1,0 +1,60 @@
+// The page of tuning results: for each case its answer, its trials as charts, and its tables.
+'use strict';
+
+const mostFailures = 20;
+const times = speedup => (speedup === null ? '' : quantity(speedup, 'x'));
+
+// Each trial's speed-up against some number. Failures are ticks along the bottom.
+function trialCard({trials, variant}, title, xTitle, number, withBestSoFar) {
+  const speedups = [0.98, 1.02, ...trials.map(trial => trial.speedup)];
+  const plot = frame(440, 240, sweepScale(trials, {number, label: trial => String(number(trial))}),
+                     linearScale(extent(speedups), 'x'), xTitle, 48);
+  plot.markLevel(1, 'baseline');
+  const steps = [];
+  let best = 0;
+  for (const trial of withBestSoFar ? trials.filter(({speedup}) => speedup) : []) {
+    if (best > 0) steps.push([plot.x(number(trial)), plot.y(best)]);
+    best = Math.max(best, trial.speedup);
+    steps.push([plot.x(number(trial)), plot.y(best)]);
+  }
+  const won = trial => trial.variant === variant;
+  const marks = [...trials].sort((a, b) => won(a) - won(b)).map(trial => {
+    const x = plot.x(number(trial));
+    const tip = svg('title', {}, `${trial.variant}: ${times(trial.speedup) || trial.reason}`);
+    const look = won(trial) ? {r: 5, fill: colour(1)} : {r: 2.5, fill: colour(0), opacity: 0.5};
+    return trial.speedup === null
+      ? svg('line', {x1: x, x2: x, y1: plot.bottom - 7, y2: plot.bottom, stroke: 'var(--bad)'}, tip)
+      : svg('circle', {cx: x, cy: plot.y(trial.speedup), ...look}, tip);
+  });
+  fill(plot.node, {}, [withBestSoFar && svg('polyline', {points: steps.join(' '), stroke: colour(2)}), marks]);
+  return el('div', {class: 'card'}, el('h3', {}, title), plot.node);
+}
+
+const textTable = (headers, rows) => rows.length > 0 && tableCard(
+  headers.map(header => el('th', {}, header)),
+  el('tbody', {}, rows.map(row => el('tr', {}, row.map(cell => el('td', {}, cell))))));
+
+function caseSection(entry) {
+  const {trials, ranges, finalists, rows} = entry;
+  trials.forEach((trial, i) => (trial.place = i + 1));
+  const failures = [...groupBy(trials.filter(trial => trial.status !== 'ok'), trial => trial.status).values()];
+  return el('section', {class: 'tuning'},
+    el('h2', {}, entry.title), el('p', {}, el('b', {}, entry.conclusion)),
+    el('p', {class: 'soft'}, `${entry.device}: ${entry.tally}. Red ticks are failures.`),
+    trials.length > 0 && el('div', {class: 'grid'},
+      trialCard(entry, 'Speed-up by trial, and the best so far', 'trial', trial => trial.place, true),
+      ranges.filter(range => range.start !== range.end).map(({label, macro, start}) =>
+        trialCard(entry, `By ${label}`, macro, trial => trial.parameters[macro] ?? start))),
+    el('div', {class: 'grid'},
+      textTable(['Finalist', 'Confirmed', 'Worst case'], finalists.map(trial =>
+        [trial.variant, times(trial.speedup) || trial.reason, times(trial.worst_speedup)])),
+      textTable(["The winner's rows", 'Weight', 'Speed-up'],
+                rows.map((row, i) => [entry.row_labels[i], row.weight.toFixed(2), times(row.speedup)]))),
+    textTable([`Failed (the first ${mostFailures} of a kind)`, 'Kind', 'Cause'],
+              failures.flatMap(kind => kind.slice(0, mostFailures)).map(trial => [trial.variant, trial.status, trial.reason])));
+}
+
+document.title = 'gpubench tuning';
+document.querySelector('nav').remove();
+show('title', `Tuning of ${[...new Set(data.winners.map(entry => entry.source))].join(', ')}`);
+show('charts', data.winners.map(caseSection));

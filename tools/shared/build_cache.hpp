@@ -1,0 +1,190 @@
+// Keeps what a toolchain makes, for as long as the files that it read stay the same.
+#pragma once
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/report/detail/file.hpp>
+
+#include "shared/process.hpp"
+#include "shared/toolchain.hpp"
+
+namespace gpubench::detail::tools {
+
+inline std::string hash_of(std::string_view text) {
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(text));
+}
+
+inline void make_folder(const fs::path& path) {
+  std::error_code problem;
+  create_directories(path, problem);
+  if (problem) fail_file("write", path.native(), problem.value());
+}
+
+/// A new folder, removed with all that it holds.
+class temporary_folder {
+ public:
+  explicit temporary_folder(const fs::path& parent) : path_(parent / "tmp-XXXXXX") {
+    if (::mkdtemp(path_.data()) == nullptr) fail_file("write", parent.native());
+  }
+  temporary_folder(const temporary_folder&) = delete;
+  temporary_folder& operator=(const temporary_folder&) = delete;
+  ~temporary_folder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  fs::path operator/(const std::string& name) const { return fs::path(path_) / name; }
+
+ private:
+  std::string path_;
+};
+
+/// The prerequisites of the rule in a Makefile of dependencies.
+inline strings read_dependencies(std::string_view rule) {
+  strings words(1);
+  for (std::size_t i = 0; i < rule.size(); ++i) {
+    const char next = i + 1 < rule.size() ? rule[i + 1] : '\0';
+    if ((rule[i] == '\\' && (next == ' ' || next == '#')) || (rule[i] == '$' && next == '$')) {
+      words.back() += rule[++i];
+    } else if (rule[i] != ' ' && rule[i] != '\n' && (rule[i] != '\\' || next != '\n')) {
+      words.back() += rule[i];
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  std::erase(words, "");
+  const auto colon = std::ranges::find_if(words, [](auto& word) { return word.ends_with(':'); });
+  return {colon == words.end() ? colon : colon + 1, words.end()};
+}
+
+/// An object or a program.
+struct product {
+  fs::path file{};  ///< Empty if the tool failed.
+  fs::path record{};
+  double seconds = 0;  ///< When it was made, which may have been in an earlier run.
+  strings inputs{};
+  std::optional<finished_process> tool{};  ///< Nothing if the cache had it.
+};
+
+/// The folder holds, for each key, KEY.inputs: the product's name, the seconds, and the inputs, a
+/// line each. The name has a hash of the key and the inputs, so no edit changes a product in use.
+/// Several threads, and several processes, may use one folder at once.
+class build_cache {
+ public:
+  /// `on_change` is told of a file that differs from when this cache first read it.
+  build_cache(toolchain tools, const fs::path& folder,
+              std::function<void(const std::string&)> on_change = {})
+      : tools_(std::move(tools)), folder_(absolute(folder)), on_change_(std::move(on_change)) {}
+
+  [[nodiscard]] const toolchain& tools() const { return tools_; }
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
+  /// For what this toolchain makes of `recipe`.
+  [[nodiscard]] std::string key_of(const std::string& recipe) const {
+    return hash_of(identity_ + recipe);
+  }
+
+  std::string digest(const strings& files) {
+    return hash_of(join(mapped(files, [&](auto& file) { return hash_file(file); }), " "));
+  }
+
+  /// Unless one of its inputs has changed.
+  std::optional<product> find(const std::string& key) {
+    const fs::path record = folder_ / (key + ".inputs");
+    const std::string text = exists(record) ? read_file(record) : "";
+    const std::vector<std::string_view> lines = lines_of(text);
+    if (lines.size() < 2) return std::nullopt;
+    const product kept{folder_ / lines[0], record, read_all<double>(lines[1]).value_or(0),
+                       strings(lines.begin() + 2, lines.end())};
+    const bool fresh = lines[0].find(hash_of(key + digest(kept.inputs))) != std::string::npos;
+    return fresh && exists(kept.file) ? std::optional(kept) : std::nullopt;
+  }
+
+  /// A source that is named for `key` is no input, since the key stands for its text.
+  product compile(const std::string& key, const fs::path& source, const stop_check& stop = {}) {
+    if (auto kept = find(key)) return *kept;
+    const temporary_folder scratch(folder_);
+    const strings command = tools_.compile(source, scratch / "object.o", scratch / "object.d");
+    return make(key, command, scratch / "object.o", stop, [&](const finished_process&) {
+      strings inputs = read_dependencies(read_file(scratch / "object.d"));
+      std::erase_if(inputs, [&](const fs::path& input) { return input.stem() == key; });
+      return inputs;
+    });
+  }
+
+  product link(const strings& objects, const std::string& name) {
+    const std::string key = key_of(join(objects, "\n"));
+    if (auto kept = find(key)) return *kept;
+    const temporary_folder scratch(folder_);
+    strings command = tools_.link(objects, scratch / name);
+    append(command, {"-Xlinker", "--trace"});
+    product made = make(key, command, scratch / name, {}, [&](const finished_process& linker) {
+      strings inputs = objects;
+      for (std::string_view line : lines_of(linker.out)) {
+        if (line.ends_with(')')) line = line.substr(0, line.rfind('('));  // An archive's member.
+        if (std::ranges::count(inputs, line) == 0) inputs.emplace_back(line);
+      }
+      return inputs;
+    });
+    made.tool->out.clear();  // The trace is no message.
+    return made;
+  }
+
+ private:
+  std::string hash_file(const std::string& path) {
+    constexpr std::uintmax_t most_read_bytes = 1 << 20;
+    std::error_code absent;
+    const fs::file_time_type written = fs::last_write_time(path, absent);
+    const std::scoped_lock lock(mutex_);
+    auto& [known_written, known] = files_[path];
+    if (!known.empty() && known_written == written) return known;
+    const bool small = fs::file_size(path, absent) <= most_read_bytes;
+    const std::string hash = hash_of(small ? read_file(path) : stamp_of(path));
+    if (!known.empty() && known != hash && on_change_) on_change_(path);
+    known_written = written;
+    return known = hash;
+  }
+
+  product make(const std::string& key, const strings& command, const fs::path& output,
+               const stop_check& stop,
+               const std::function<strings(const finished_process&)>& inputs_of) {
+    const auto now = fs::file_time_type::clock::now;
+    const fs::file_time_type start = now();
+    product made{.record = folder_ / (key + ".inputs"), .tool = run_process(command, stop)};
+    if (made.tool->status != 0) return made;
+    made.seconds = std::chrono::duration<double>(now() - start).count();
+    made.inputs = inputs_of(*made.tool);
+    std::string contents = digest(made.inputs);
+    for (const std::string& input : made.inputs) {
+      // The tool may have read it before this edit, so the product must serve no later run.
+      std::error_code absent;
+      const fs::file_time_type written = fs::last_write_time(input, absent);
+      if (written > start && written <= now()) contents += stamp_of(output);
+    }
+    const std::string name = fmt::format("{}-{}{}", output.stem().native(), hash_of(key + contents),
+                                         output.extension().native());
+    made.file = folder_ / name;
+    rename(output, made.file);
+    replace_file(made.record,
+                 fmt::format("{}\n{}\n{}\n", name, made.seconds, join(made.inputs, "\n")));
+    return made;
+  }
+
+  toolchain tools_;
+  std::string identity_ = tools_.identity();
+  fs::path folder_;
+  std::function<void(const std::string&)> on_change_;
+  std::mutex mutex_;
+  std::map<std::string, std::pair<fs::file_time_type, std::string>> files_;  ///< With their hashes.
+};
+
+}  // namespace gpubench::detail::tools
