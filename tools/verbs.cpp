@@ -19,6 +19,7 @@ struct verb {
 
 int dispatch(const strings& arguments, const terminal& io) {
   const auto verbs = std::to_array<verb>({
+      {"run", run_main, "Compile a benchmark file for the GPU at hand, and run it"},
       {"compare", compare_main, "Compare two result files; exit 4 on a regression"},
       {"ab", ab_main, "Run two builds in turn until every row is decided"},
       {"report", report_main, "Write one HTML page of charts and tables"},

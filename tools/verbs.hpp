@@ -6,6 +6,7 @@
 
 namespace gpubench::detail::tools {
 
+int run_main(command_line& line, const terminal& io);
 int compare_main(command_line& line, const terminal& io);
 int ab_main(command_line& line, const terminal& io);
 int report_main(command_line& line, const terminal& io);

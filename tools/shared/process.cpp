@@ -83,4 +83,9 @@ finished_process run_process(strings command, const stop_check& stop) {
           .err = contents(err)};
 }
 
+void become(const std::string& program, strings arguments) {
+  ::execv(program.c_str(), argv_of(arguments).data());
+  fail_file("run", program);
+}
+
 }  // namespace gpubench::detail::tools

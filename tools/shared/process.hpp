@@ -27,4 +27,7 @@ struct finished_process {
 /// With `stop`, it runs in a process group of its own, which is ended once `stop` returns true.
 finished_process run_process(strings command, const stop_check& stop = {});
 
+/// Replaces this process with `program`. `arguments` begin with the name that it is to go by.
+[[noreturn]] void become(const std::string& program, strings arguments);
+
 }  // namespace gpubench::detail::tools

@@ -1,0 +1,112 @@
+// `gpubench run`: builds a source in the user's cache, and then becomes its program.
+#include <future>
+#include <ostream>
+
+#include <sys/file.h>
+
+#include "run/architectures.hpp"
+#include "verbs.hpp"
+
+namespace gpubench::detail::tools {
+namespace {
+
+bool is_source(const fs::path& file) {
+  return std::set<fs::path>{".cu", ".cpp", ".cc", ".cxx", ".c"}.contains(file.extension());
+}
+
+fs::path cache_root() {
+  const std::string home = environment("HOME");
+  const fs::path caches = environment("XDG_CACHE_HOME", home.empty() ? "" : home + "/.cache");
+  if (caches.empty()) throw usage_error("there is no folder for builds; set XDG_CACHE_HOME");
+  return absolute(caches) / "gpubench/run";
+}
+
+descriptor lock_file(const fs::path& folder) {
+  return descriptor(::open((folder / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+}
+
+/// Removes the entries that were used longest ago, but none that a run is building in.
+void prune(const fs::path& root) {
+  constexpr std::size_t most_kept = 32;
+  std::multimap<fs::file_time_type, fs::path> entries;
+  std::error_code gone;
+  for (const fs::path& entry : fs::directory_iterator(root)) {
+    entries.emplace(last_write_time(entry, gone), entry);
+  }
+  for (; entries.size() > most_kept; entries.erase(entries.begin())) {
+    const fs::path& oldest = entries.begin()->second;
+    const descriptor held = lock_file(oldest);
+    if (::flock(held.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+      remove_all(oldest, gone);
+  }
+}
+
+/// Makes what is out of date. With `sweep`, the folder keeps nothing else, so edits do not fill it.
+fs::path build(build_cache& cache, const strings& sources, bool sweep, const terminal& io) {
+  std::set<fs::path> used{cache.folder() / "lock"};
+  const auto take = [&](const product& made, const std::string& step) {
+    if (made.tool) io.err << made.tool->out << made.tool->err << std::flush;
+    if (made.file.empty()) throw usage_error(step + " failed: the compiler " + made.tool->ending());
+    used.insert({made.file, made.record});
+    return made.file.native();
+  };
+  auto compilers = mapped(sources, [&](const std::string& source) {
+    return std::async([&] { return cache.compile(cache.key_of(source), source); });
+  });
+  strings objects;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    objects.push_back(take(compilers[i].get(), "compiling " + sources[i]));
+  }
+  const fs::path program = take(cache.link(objects, fs::path(sources[0]).stem()), "linking");
+  for (const fs::path& entry : fs::directory_iterator(cache.folder())) {
+    if (std::error_code busy; sweep && !used.contains(entry)) remove_all(entry, busy);
+  }
+  return program;
+}
+
+}  // namespace
+
+int run_main(command_line& line, const terminal& io) {
+  const strings compiler_flags = line.after_dashes(
+      "Flags after SOURCE go to the program; flags and more sources after -- go to the compiler");
+  const strings program_flags = line.after_first();
+  const std::string& first = line.require({"SOURCE", "A .cu or .cpp file of benchmarks"});
+  if (!line.parse()) return exit_status::success;
+  if (!is_source(first)) throw usage_error("'" + first + "' is not a .cu or .cpp file");
+
+  strings sources{first};
+  toolchain_options chosen{.times_host_code = false};
+  for (const std::string& word : compiler_flags) {
+    const bool included = !chosen.flags.empty() && chosen.flags.back().ends_with("-include");
+    (is_source(word) && word[0] != '-' && !included ? sources : chosen.flags).push_back(word);
+  }
+  for (std::string& source : sources) {
+    const std::string text = read_file(source);
+    chosen.cuda |= source.ends_with(".cu");
+    chosen.times_host_code |= !source.ends_with(".cu") ||
+                              text.find("_HOST(") != std::string::npos ||
+                              text.find("measure_host") != std::string::npos;
+    source = fs::absolute(source);
+  }
+  const fs::path root = cache_root();
+  make_folder(root);
+  if (chosen.cuda) {
+    chosen.architectures = chosen_architectures(visible_architectures(root), program_flags);
+  }
+  const toolchain tools(chosen);
+  tools.check_path(root, "set XDG_CACHE_HOME to another folder");
+  for (const std::string& source : sources) tools.check_path(source, "rename it");
+
+  build_cache cache(tools, root / hash_of(tools.identity() + join(sources, "\n")));
+  make_folder(cache.folder());
+  ::utimensat(AT_FDCWD, cache.folder().c_str(), nullptr, 0);
+  prune(root);
+  // Runs that start together share one build. The lock ends as the program begins.
+  const descriptor held = lock_file(cache.folder());
+  const fs::path program = build(cache, sources, ::flock(held.get(), LOCK_EX) == 0, io);
+  strings arguments{fs::path(first).stem()};
+  append(arguments, program_flags);
+  become(program, arguments);
+}
+
+}  // namespace gpubench::detail::tools
