@@ -5,14 +5,15 @@ const mostFailures = 20;
 const times = speedup => (speedup === null ? '' : quantity(speedup, 'x'));
 
 // Each trial's speed-up against some number. Failures are ticks along the bottom.
-function trialCard({trials, variant}, title, xTitle, number, withBestSoFar) {
+function trialCard({trials, variant}, title, xTitle, number, inOrder) {
   const speedups = [0.98, 1.02, ...trials.map(trial => trial.speedup)];
-  const plot = frame(440, 240, sweepScale(trials, {number, label: trial => String(number(trial))}),
-                     linearScale(extent(speedups), 'x'), xTitle, 48);
-  plot.markLevel(1, 'baseline');
+  const xScale = inOrder ? linearScale([0, Math.max(trials.length, 5)], '')
+                         : sweepScale(trials, {number, label: trial => String(number(trial))});
+  const plot = frame(440, 240, xScale, linearScale(extent(speedups), 'x'), xTitle, 48);
+  plot.markLevel(1, '');
   const steps = [];
   let best = 0;
-  for (const trial of withBestSoFar ? trials.filter(({speedup}) => speedup) : []) {
+  for (const trial of inOrder ? trials.filter(({speedup}) => speedup) : []) {
     if (best > 0) steps.push([plot.x(number(trial)), plot.y(best)]);
     best = Math.max(best, trial.speedup);
     steps.push([plot.x(number(trial)), plot.y(best)]);
@@ -26,7 +27,7 @@ function trialCard({trials, variant}, title, xTitle, number, withBestSoFar) {
       ? svg('line', {x1: x, x2: x, y1: plot.bottom - 7, y2: plot.bottom, stroke: 'var(--bad)'}, tip)
       : svg('circle', {cx: x, cy: plot.y(trial.speedup), ...look}, tip);
   });
-  fill(plot.node, {}, [withBestSoFar && svg('polyline', {points: steps.join(' '), stroke: colour(2)}), marks]);
+  fill(plot.node, {}, [inOrder && svg('polyline', {points: steps.join(' '), stroke: colour(2)}), marks]);
   return el('div', {class: 'card'}, el('h3', {}, title), plot.node);
 }
 
@@ -40,7 +41,7 @@ function caseSection(entry) {
   const failures = [...groupBy(trials.filter(trial => trial.status !== 'ok'), trial => trial.status).values()];
   return el('section', {class: 'tuning'},
     el('h2', {}, entry.title), el('p', {}, el('b', {}, entry.conclusion)),
-    el('p', {class: 'soft'}, `${entry.device}: ${entry.tally}. Red ticks are failures.`),
+    el('p', {class: 'soft'}, `${entry.device}: ${entry.tally}. The dashed line is the baseline, and red ticks are failures.`),
     trials.length > 0 && el('div', {class: 'grid'},
       trialCard(entry, 'Speed-up by trial, and the best so far', 'trial', trial => trial.place, true),
       ranges.filter(range => range.start !== range.end).map(({label, macro, start}) =>
