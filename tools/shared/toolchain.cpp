@@ -77,9 +77,13 @@ toolchain::toolchain(toolchain_options chosen) : chosen_(std::move(chosen)) {
   libraries_ = {libraries / "libgpubench_main.a", libraries / "libgpubench_app.a"};
 
   std::error_code absent;
-  const fs::path toolkit = canonical(nvcc, absent).parent_path().parent_path();
-  if (const fs::path cupti = toolkit / "extras/CUPTI"; exists(cupti)) {
-    append(compiling_, {"-isystem", cupti / "include"});
+  const fs::path toolkit =
+      canonical(chosen_.cuda ? find_program(common_[0]) : nvcc, absent).parent_path().parent_path();
+  // The loader need not know where cuBLAS or CUPTI is.
+  for (const fs::path& part : {toolkit, toolkit / "extras/CUPTI"}) {
+    if (toolkit.empty() || !exists(part / "lib64")) continue;
+    append(libraries_, {"-Xlinker", "-rpath=" + (part / "lib64").native()});
+    if (part != toolkit) append(compiling_, {"-isystem", part / "include"});
   }
   if (chosen_.cuda) {
     compiling_.emplace_back("--extended-lambda");
