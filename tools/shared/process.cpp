@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/report/detail/file.hpp>
 
 #include "shared/process.hpp"

@@ -4,7 +4,7 @@
 #include <ostream>
 #include <string>
 
-#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/report/detail/progress.hpp>
 
 #include "shared/files.hpp"

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include <gpubench/core/options.hpp>
+
 #include "tune/measure/cases.hpp"
 #include "tune/measure/score.hpp"
 

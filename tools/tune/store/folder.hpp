@@ -9,8 +9,8 @@
 
 #include <sys/file.h>
 
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/version.hpp>
-#include <gpubench/measure/detail/host_device.hpp>
 
 #include "shared/build_cache.hpp"
 #include "tune/store/format.hpp"

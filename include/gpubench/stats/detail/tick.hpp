@@ -3,6 +3,6 @@
 
 namespace gpubench::detail {
 
-constexpr double gpu_tick_seconds = 32e-9;
+inline constexpr double gpu_tick_seconds = 32e-9;
 
 }  // namespace gpubench::detail
