@@ -28,8 +28,22 @@ def axis(workloads: list[str]) -> list[str]:
     return ["-a", f"Workload=[{','.join(workloads)}]"]
 
 
+def choose(workloads: list[str]) -> list[str]:
+    return ["-b", "peers", *axis(workloads)]
+
+
+def names_in(programs: Path, benchmark: str) -> list[str]:
+    listed = run_gpubench([programs / "with_gpubench", "-b", benchmark, "--list"])[0]
+    return list(listed["context"]["plan"][0]["axes"][0]["values"])
+
+
+def print_card(programs: Path) -> None:
+    context = run_gpubench([programs / "with_gpubench", *choose(["spin_1"])])[0]["context"]
+    print(f"{context['devices'][0]['name']}, driver {context['devices'][0]['driver']}")
+
+
 def with_gpubench(programs: Path, workloads: list[str], *flags: str) -> Process:
-    report, seconds = run_gpubench([programs / "with_gpubench", *axis(workloads), *flags])
+    report, seconds = run_gpubench([programs / "with_gpubench", *choose(workloads), *flags])
     rows = {row["axes"]["Workload"]: row for row in report["results"]}
     return Process(
         {name: row["time"]["median"] for name, row in rows.items()},
@@ -83,7 +97,7 @@ def find_tools(programs: Path, workloads: list[str]) -> dict[str, Callable[[], P
 def true_times(programs: Path, workloads: list[str]) -> dict[str, float]:
     """A spin's length, and for reads and copies the time over rotating buffers."""
     truth = {name: int(name[5:]) * 1e-6 for name in workloads if name.startswith("spin")}
-    if memory := [name for name in workloads if name.startswith(("read", "copy"))]:
+    if memory := [name for name in workloads if name.startswith(("read", "copy", "write"))]:
         rotating = [with_gpubench(programs, memory, "--cache", "rotate") for _ in range(3)]
         truth |= {name: statistics.median(p.times[name] for p in rotating) for name in memory}
     return truth
@@ -132,12 +146,10 @@ def main() -> None:
     asked = flags.parse_args()
     programs = asked.build / "benchmarks"
 
-    plan = run_gpubench([programs / "with_gpubench", "--list"])[0]["context"]["plan"]
-    workloads = [name for name in plan[0]["axes"][0]["values"] if name.startswith(asked.only)]
+    workloads = [name for name in names_in(programs, "peers") if name.startswith(asked.only)]
     if not workloads:
         flags.error(f"no workload's name starts with '{asked.only}'")
-    context = run_gpubench([programs / "with_gpubench", *axis(workloads[:1])])[0]["context"]
-    print(f"{context['devices'][0]['name']}, driver {context['devices'][0]['driver']}")
+    print_card(programs)
 
     tools = find_tools(programs, workloads)
     counts = dict.fromkeys(tools, asked.processes)

@@ -12,6 +12,7 @@
 #include <gpubench/generate.cuh>
 
 #include "../kernels.cuh"
+#include "patterns.cuh"
 #include "workloads.hpp"
 
 namespace gb = gpubench;
@@ -27,35 +28,36 @@ class spin_workload : public workload {
   int microseconds_;
 };
 
+using launcher = std::function<void(uint4* words, std::size_t size, cudaStream_t stream)>;
+
+/// `launch` touches all `size` words of a copy.
 class memory_workload : public workload {
  public:
-  memory_workload(int mebibytes, bool copies)
-      : count_((static_cast<std::size_t>(mebibytes) << 20) / sizeof(uint4)), writes_(copies) {
+  memory_workload(std::size_t size, launcher launch) : size_(size), launch_(std::move(launch)) {
     add_copy();
   }
 
   void run(cudaStream_t stream, std::size_t copy) override {
-    auto* const words = reinterpret_cast<uint4*>(data_[copy].data());
-    if (writes_) {
-      copy_words(words, words + count_, count_, stream);
-    } else {
-      read_words(words, count_, stream);
-    }
+    launch_(reinterpret_cast<uint4*>(data_[copy].data()), size_, stream);
   }
-  [[nodiscard]] std::size_t copy_bytes() const override { return count_ * (writes_ ? 32 : 16); }
+
+  [[nodiscard]] std::size_t copy_bytes() const override { return size_ * sizeof(uint4); }
   void set_copies(std::size_t count) override {
     while (data_.size() < count) add_copy();
   }
 
  private:
-  void add_copy() {
-    data_.push_back(gb::generate<std::uint32_t>(count_ * (writes_ ? 8 : 4), gb::uniform{}, 1));
-  }
+  void add_copy() { data_.push_back(gb::generate<std::uint32_t>(size_ * 4, gb::uniform{}, 1)); }
 
-  std::size_t count_;
-  bool writes_;
+  std::size_t size_;
+  launcher launch_;
   std::vector<gb::buffer<std::uint32_t>> data_;
 };
+
+__global__ void reverse_kernel(const int* in, int* out, std::size_t count) {
+  const std::size_t i = patterns::thread_index();
+  out[i] = in[count - 1 - i];
+}
 
 class reduce_workload : public workload {
  public:
@@ -133,40 +135,76 @@ class gemm_workload : public workload {
 
 using maker = std::function<std::unique_ptr<workload>()>;
 
-std::vector<std::pair<std::string, maker>> makers() {
-  std::vector<std::pair<std::string, maker>> all;
-  const auto add = [&](const std::string& kind, int size, maker make) {
-    all.emplace_back(kind + "_" + std::to_string(size), std::move(make));
+struct entry {
+  std::string name;
+  workload_set set;
+  maker make;
+};
+
+std::vector<entry> makers() {
+  std::vector<entry> all;
+  workload_set set = workload_set::peers;
+  const auto add = [&](const std::string& kind, std::size_t size, maker make) {
+    all.push_back({kind + "_" + std::to_string(size), set, std::move(make)});
   };
-  for (const int us : {1, 10, 100})
-    add("spin", us, [=] { return std::make_unique<spin_workload>(us); });
-  for (const int mib : {16, 64}) {
-    add("read", mib, [=] { return std::make_unique<memory_workload>(mib, false); });
+  const auto add_memory = [&](const std::string& kind, std::size_t size, std::size_t words,
+                              const launcher& launch) {
+    add(kind, size, [=] { return std::make_unique<memory_workload>(words, launch); });
+  };
+  constexpr std::size_t mib = (1 << 20) / sizeof(uint4);
+
+  for (const int us : {1, 10, 100}) {
+    add("spin", static_cast<std::size_t>(us), [=] { return std::make_unique<spin_workload>(us); });
   }
-  for (const int mib : {32, 256}) {
-    add("copy", mib, [=] { return std::make_unique<memory_workload>(mib, true); });
+  for (const std::size_t size : {16U, 64U}) add_memory("read", size, size * mib, read_words);
+  for (const std::size_t size : {32U, 256U}) {
+    add_memory("copy", size, 2 * size * mib,
+               [](uint4* words, std::size_t count, cudaStream_t stream) {
+                 copy_words(words, words + count / 2, count / 2, stream);
+               });
   }
   for (const int size : {16, 20, 24, 28}) {
     for (const int run : {1, 4, 8}) {
-      add("reduce_" + std::to_string(size), run,
+      add("reduce_" + std::to_string(size), static_cast<std::size_t>(run),
           [=] { return std::make_unique<reduce_workload>(size, run); });
     }
   }
   add("sort", 12, [] { return std::make_unique<sort_workload>(12); });
   add("gemm", 4096, [] { return std::make_unique<gemm_workload>(4096); });
+
+  set = workload_set::writers;
+  for (const auto& [name, launch] : patterns::all) {
+    for (const std::size_t size : {1U, 4U, 16U, 64U}) {
+      add_memory("write_" + std::string(name), size, size * mib, launch);
+    }
+  }
+
+  set = workload_set::grids;
+  for (const unsigned threads : {128U, 1024U}) {
+    for (const unsigned blocks : {100U, 1000U, 4096U, 16384U, 65536U, 250000U}) {
+      const std::size_t count = std::size_t{blocks} * threads;
+      add_memory("grid_" + std::to_string(threads), blocks, count / 2,
+                 [=](uint4* words, std::size_t, cudaStream_t stream) {
+                   auto* const in = reinterpret_cast<int*>(words);
+                   reverse_kernel<<<blocks, threads, 0, stream>>>(in, in + count, count);
+                 });
+    }
+  }
   return all;
 }
 
 }  // namespace
 
-std::vector<std::string> workload_names() {
+std::vector<std::string> workload_names(workload_set set) {
   std::vector<std::string> names;
-  for (const auto& entry : makers()) names.push_back(entry.first);
+  for (const entry& known : makers()) {
+    if (known.set == set) names.push_back(known.name);
+  }
   return names;
 }
 
 std::unique_ptr<workload> make_workload(const std::string& name) {
-  for (const auto& [known, make] : makers()) {
+  for (const auto& [known, set, make] : makers()) {
     if (known != name) continue;
     std::unique_ptr<workload> made = make();
     gb::check(cudaDeviceSynchronize());

@@ -21,6 +21,12 @@ class workload {
   virtual void set_copies(std::size_t /*count*/) {}
 };
 
+enum class workload_set {
+  peers,
+  writers,  ///< "write_axpy_16" touches 16 MiB.
+  grids,    ///< "grid_128_1000" has 1,000 blocks of 128 threads.
+};
+
 /// Such as "spin_10", "read_16" (MiB) and "reduce_20_4" (2^20 keys in runs of up to 2^4).
-std::vector<std::string> workload_names();
+std::vector<std::string> workload_names(workload_set set = workload_set::peers);
 std::unique_ptr<workload> make_workload(const std::string& name);

@@ -55,3 +55,9 @@ inline void check_failed(const gpubench::result& row, const std::string& cause) 
   CHECK(row.samples.empty());
   CHECK(row.metrics.empty());
 }
+
+inline void check_microseconds(const gpubench::result& row, double least, double most) {
+  INFO(gpubench::detail::row_label(row) << ": " << to_string(row) << row.reason);
+  CHECK(row.time.median >= least * 1e-6);
+  CHECK(row.time.median <= most * 1e-6);
+}

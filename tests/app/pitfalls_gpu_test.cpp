@@ -19,12 +19,6 @@ outcome pitfall(const std::string& name, int status = 0, std::vector<std::string
   return run_fixture("pitfalls", flags, status);
 }
 
-void check_microseconds(const gb::result& row, double least, double most) {
-  INFO(gb::detail::row_label(row) << ": " << to_string(row) << row.reason);
-  CHECK(row.time.median >= least * 1e-6);
-  CHECK(row.time.median <= most * 1e-6);
-}
-
 }  // namespace
 
 TEST_CASE("a plain kernel is traced, with both clocks and the GPU's condition") {
@@ -33,7 +27,7 @@ TEST_CASE("a plain kernel is traced, with both clocks and the GPU's condition") 
   const gb::result& row = run.results.at(0);
   check_microseconds(row, 10, 12);
   CHECK(row.timer == timer_kind::trace);
-  CHECK(row.clocks.size() == 2);
+  CHECK(row.clocks.size() == 3);
   CHECK(row.pacing == pacing_mode::queued);
   CHECK(row.stopped_by == "precise");
   CHECK(row.gpu.sm_clock_hz.value_or(0) > 0.1 * run.context.devices.at(0).sm_clock_hz);
@@ -44,7 +38,7 @@ TEST_CASE("a plain kernel is traced, with both clocks and the GPU's condition") 
 
 TEST_CASE("every timer can be asked for") {
   require_gpu();
-  for (const std::string timer : {"event", "graph", "host"}) {
+  for (const std::string timer : {"event", "calibrated", "graph", "host"}) {
     const gb::result row = pitfall("plain", 0, {"--timer", timer, "--samples", "50"}).results.at(0);
     CHECK(name_of(row.timer) == timer);
     CHECK(row.samples.size() == 50);
@@ -72,7 +66,7 @@ TEST_CASE("a body that synchronises is measured and labelled") {
   for (const gb::result& row : run.results) {
     check_microseconds(row, 100, 140);
     CHECK(row.has_warning("host-paced"));
-    CHECK(row.timer == timer_kind::event);
+    CHECK(row.timer == timer_kind::calibrated);
   }
 }
 
@@ -158,14 +152,16 @@ TEST_CASE("cold is as cold as rotating, on the default stream and after persisti
   const outcome run = pitfall("^read_|persists|default_stream");
   REQUIRE(run.results.size() == 7);
   const double rotating = run.results[2].time.median;
-  for (const std::size_t cold : {0U, 3U, 5U, 6U}) {
+  for (const std::size_t cold : {0U, 3U, 4U, 5U, 6U}) {
     check_microseconds(run.results[cold], 0.88e6 * rotating, 1.12e6 * rotating);
   }
   CHECK(run.results[3].metrics == run.results[5].metrics);
   if (run.context.devices.at(0).l2_bytes < (std::size_t{32} << 20)) return;
   CHECK(run.results[1].has_warning("above-peak"));
   CHECK_THAT(to_string(run.results[1]), ContainsSubstring("rotate"));
-  CHECK(run.results[4].time.median < 0.88 * rotating);  // So there were lines to be rid of.
+  const outcome clean = pitfall("persists", 0, {"--cache=clean"});
+  CHECK(clean.results.at(1).time.median < 0.88 * rotating);  // So there were lines to be rid of.
+  CHECK(clean.results.at(2).time.median > 0.88 * rotating);
 }
 
 TEST_CASE("drift and two clusters are reported, with a result") {
@@ -212,15 +208,15 @@ TEST_CASE("work that leaves no record is in the time") {
 TEST_CASE("a body that tracing slows gets its untraced time") {
   require_gpu();
   const gb::result row = pitfall("many_memsets").results.at(0);
-  REQUIRE(row.clocks.size() == 2);
-  CHECK(row.time.median == std::min(row.clocks[0].time.median, row.clocks[1].time.median));
+  REQUIRE(row.clocks.size() == 3);
+  CHECK(row.time.median == std::min(row.clocks[0].time.median, row.clocks[2].time.median));
 }
 
 TEST_CASE("another profiler keeps its records, and events still catch what they can") {
   require_gpu();
   const outcome run = run_fixture("library_pitfalls", {"-b", "other_profiler"}, 1);
   REQUIRE(run.results.size() == 3);
-  CHECK(run.results[0].timer == timer_kind::event);
+  CHECK(run.results[0].timer == timer_kind::calibrated);
   CHECK(run.results[0].has_warning("no-trace"));
   CHECK(run.results[0].metrics.at(0).value >= static_cast<double>(run.results[0].samples.size()));
   CHECK(run.results[1].has_warning("escaped-work"));

@@ -79,12 +79,12 @@ TEST_CASE("record rounds", "[.]") {
             << '\n';
   for (const std::size_t body : {0U, 1U, 3U, 4U}) {
     gpu.run(work, {.turns = {{body}}, .timer = gb::timer_kind::trace});
-    const auto facts = gpu.run(work, {.turns = std::vector<gb::detail::turn>(4, {body}),
-                                      .timer = gb::timer_kind::trace,
-                                      .pacing = gb::pacing_mode::queued,
-                                      .evict_multiple = gb::detail::full_eviction,
-                                      .samples_per_gate = 4,
-                                      .gate_timeout_seconds = 0.05});
+    const auto facts = gpu.run(
+        work, {.turns = std::vector<gb::detail::turn>(4, {body, 0, gb::pacing_mode::queued}),
+               .timer = gb::timer_kind::trace,
+               .evict_multiple = gb::detail::full_eviction,
+               .samples_per_gate = 4,
+               .gate_timeout_seconds = 0.05});
     REQUIRE_FALSE(facts.gate_timed_out);
     write_round(std::cout, bodies.all[body].name, facts);
   }

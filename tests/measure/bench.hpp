@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include <gpubench/measure/detail/procedure.hpp>
+#include <gpubench/measure/detail/contenders.hpp>
 
 #include "support/scripted_device.hpp"
 
@@ -26,7 +26,7 @@ struct bench {
     work.bodies = bodies;
     device.kind.asynchronous = bodies[0].body.takes_stream();
     try {
-      return gpubench::detail::procedure(device, work, how, heat).run();
+      return gpubench::detail::measure_job(device, work, how, heat);
     } catch (const gpubench::detail::body_failure& failure) {
       std::rethrow_exception(failure.cause);
     }

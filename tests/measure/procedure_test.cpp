@@ -6,6 +6,7 @@
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "measure/bench.hpp"
@@ -23,33 +24,34 @@ TEST_CASE_METHOD(bench, "a plain body is queued and traced, and keeps both clock
   CHECK(m.time.median == Approx(10e-6));
   CHECK(m.samples.size() == 10);
   CHECK(m.stopped_by == "precise");
-  REQUIRE(m.clocks.size() == 2);
+  REQUIRE(m.clocks.size() == 3);
   CHECK(m.clocks[1].time.median == Approx(13e-6));
+  CHECK(m.clocks[2].time.median == Approx(10e-6));
   CHECK(m.enqueue_seconds == 3e-6);
   CHECK(m.warnings.empty());
   CHECK_FALSE(m.verified);
-  CHECK(device.rounds.front().pacing == pacing_mode::ungated);
+  CHECK(device.rounds.front().turns[0].pacing == pacing_mode::ungated);
 }
 
 TEST_CASE_METHOD(bench, "a body that tracing slows is headlined by events") {
-  script().tracing_seconds = 8e-6;
+  script().tracing_seconds = GENERATE(0.4e-6, 1.5e-6, 8e-6);
   how.stop = gb::fixed{40};
   const gb::measurement m = run();
-  CHECK(m.timer == timer_kind::event);
-  CHECK(m.time.median == Approx(13e-6));
+  CHECK(m.timer == timer_kind::calibrated);
+  CHECK(m.time.median == Approx(10e-6));
   CHECK(m.samples.size() == 40);
 }
 
 TEST_CASE_METHOD(bench, "work without records is headlined by events, with a warning") {
   script().unrecorded_seconds = 150e-6;
-  double expected = 163e-6;
+  double expected = 160e-6;
   SECTION("some records") {}
   SECTION("no records") {
     script().seconds = constant_time(0);
-    expected = 153e-6;
+    expected = 150e-6;
   }
   const gb::measurement m = run();
-  CHECK(m.timer == timer_kind::event);
+  CHECK(m.timer == timer_kind::calibrated);
   CHECK(m.time.median == Approx(expected));
   CHECK(m.has_warning("records-miss-work"));
 }
@@ -59,9 +61,9 @@ TEST_CASE_METHOD(bench, "a body that waits for the GPU is sampled ungated, and l
   SECTION("it fills the queue") { script().kernels = 5000; }
   const gb::measurement m = run();
   CHECK(m.pacing == pacing_mode::ungated);
-  CHECK(m.timer == timer_kind::event);
+  CHECK(m.timer == timer_kind::calibrated);
   CHECK(m.has_warning("host-paced"));
-  CHECK(device.now() < 0.02);
+  CHECK(device.now() < 0.05);
 }
 
 TEST_CASE_METHOD(bench, "a reset that waits for the GPU runs before the gate") {
@@ -89,7 +91,7 @@ TEST_CASE_METHOD(bench, "one timeout costs a round, not the method") {
 }
 
 TEST_CASE_METHOD(bench, "escaped work is counted, with records or without") {
-  script() = {.seconds = constant_time(100e-6), .escapes = true};
+  script() = {.seconds = constant_time(100e-6), .escapes_from_call = 0};
   timer_kind expected = timer_kind::trace;
   SECTION("auto") {}
   SECTION("events were asked for") { how.timer = timer_kind::event; }
@@ -114,7 +116,7 @@ TEST_CASE_METHOD(bench, "a body that launches nothing fails") {
 TEST_CASE_METHOD(bench, "without tracing, events are used and the row says why") {
   device.no_trace = "another profiler holds it";
   const gb::measurement m = run();
-  CHECK(m.timer == timer_kind::event);
+  CHECK(m.timer == timer_kind::calibrated);
   CHECK_THAT(to_string(m), ContainsSubstring("another profiler holds it"));
   for (const auto& round : device.rounds) CHECK(round.timer != timer_kind::trace);
 }
@@ -158,7 +160,7 @@ TEST_CASE_METHOD(bench,
   const gb::measurement m = run();
   CHECK(m.stopped_by == "budget");
   CHECK(m.has_warning("budget"));
-  CHECK(m.measuring_seconds == Approx(0.33).margin(0.02));
+  CHECK(m.measuring_seconds == Approx(0.35).margin(0.02));
 }
 
 TEST_CASE_METHOD(bench, "even the first round keeps to the budget") {
@@ -208,7 +210,11 @@ TEST_CASE_METHOD(bench, "each cache mode treats the rounds as it says") {
   std::set<std::size_t> copies;
   bodies = {{"", [&](gb::stream_t, std::size_t copy) { copies.insert(copy); }}};
   work.copies = 30;
-  const auto evicts = [&] { return device.rounds.back().evict_multiple; };
+  const auto evicts = [&] {
+    return std::ranges::find(device.rounds, gb::detail::phase::samples,
+                             &gb::detail::round_plan::purpose)
+        ->evict_multiple;
+  };
   SECTION("cold") {
     run();
     CHECK((evicts() == 1.5 && copies.size() == 1));

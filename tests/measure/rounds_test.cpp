@@ -30,6 +30,11 @@ TEST_CASE("each policy stops when it says") {
   CHECK(gb::precise{}.more({.samples = wide, .tick_seconds = 0.06}) == 0);
   CHECK(gb::noise{.percent = 4}.more({wide}) > 0);
   CHECK(gb::noise{.percent = 6}.more({wide}) == 0);
+  std::vector<double> ticking(40, 1.0);  // All but a few within a tick.
+  std::fill_n(ticking.begin(), 15, 1.016);
+  ticking[0] = 1.5;
+  CHECK(gb::noise{}.more({.samples = ticking, .tick_seconds = 0.0165}) == 0);
+  CHECK(gb::noise{}.more({.samples = ticking, .tick_seconds = 0.001}) > 0);
   CHECK(gb::fixed{13}.more({wide}) == 3);
   CHECK(gb::fixed{3}.more({wide}) == 0);
   CHECK(gb::timed{1}.more({wide, 0.8}) == 3);
@@ -81,11 +86,12 @@ TEST_CASE("every contender takes every place and follows every other equally oft
 }
 
 TEST_CASE("the span runs from first start to last end, and busy time is the union") {
+  using enum gb::detail::origin;
   gb::detail::round_facts facts{.samples = {{.event_seconds = 33e-6}},
-                                .activities = {{0, true, 30'000, 40'000, "a"},
-                                               {0, false, 0, 9'000, "evict"},
-                                               {0, true, 10'000, 20'000, "a"},
-                                               {0, true, 12'000, 25'000, "b"}}};
+                                .activities = {{0, body, 30'000, 40'000, "a"},
+                                               {0, preparation, 0, 9'000, "evict"},
+                                               {0, body, 10'000, 20'000, "a"},
+                                               {0, body, 12'000, 25'000, "b"}}};
   const gb::detail::reading sample = read_round(facts).at(0);
   CHECK(sample.span_seconds == Approx(30e-6));
   CHECK(sample.busy_seconds == Approx(25e-6));
@@ -135,7 +141,7 @@ TEST_CASE("the scripted device keeps the device contract") {
   device.scripts = {{.seconds = constant_time(20e-6)},
                     {.seconds = constant_time(60e-6), .kernels = 2},
                     {.seconds = constant_time(20e-6), .synchronises = true},
-                    {.seconds = constant_time(100e-6), .escapes = true}};
+                    {.seconds = constant_time(100e-6), .escapes_from_call = 0}};
   const std::vector<gb::contender> bodies(4, {"", [](gb::stream_t) {}});
   check_device_contract(device, {.bodies = bodies});
 }

@@ -94,6 +94,6 @@ TEST_CASE("a comparison finds a planted 0.5%, and seldom tells a body from itsel
 TEST_CASE_METHOD(bench, "contenders share the clock that the most awkward one needs") {
   device.scripts = {{}, {.unrecorded_seconds = 100e-6}};
   const std::vector<gb::measurement> all = run_all();
-  CHECK((all[0].timer == timer_kind::event && all[1].timer == timer_kind::event));
-  CHECK(all[1].versus.value().speedup == Approx(13.0 / 113));
+  CHECK((all[0].timer == timer_kind::calibrated && all[1].timer == timer_kind::calibrated));
+  CHECK(all[1].versus.value().speedup == Approx(10.0 / 110));
 }

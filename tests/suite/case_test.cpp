@@ -102,6 +102,24 @@ TEST_CASE("bandwidth above the peak is warned of, with rotate as the fix") {
       rows_of([](gb::state& s) { s.measure(launch).reads(gb::bytes_of<char>(10'100)); });
   CHECK(rows.at(0).has_warning("above-peak"));
   CHECK_THAT(to_string(rows[0]), ContainsSubstring("--cache rotate"));
+
+  const auto in_place = rows_of(
+      [](gb::state& s) { s.measure(launch, {.reset = launch}).reads(gb::byte_count{1'000'000}); });
+  CHECK_THAT(to_string(in_place[0]),
+             ContainsSubstring("above-peak") && !ContainsSubstring("rotate"));
+}
+
+TEST_CASE("copies of which a run touches little are warned of") {
+  const auto warned = [](std::size_t touched_bytes) {
+    const auto body = [&](gb::state& s) {
+      static_cast<void>(s.copies(1'000'000));
+      s.measure([](gb::stream_t, std::size_t) {}).reads(gb::byte_count{touched_bytes});
+    };
+    return rows_of(body, {.how = {.cache = gb::cache_mode::rotate}})[0].has_warning(
+        "small-rotation");
+  };
+  CHECK(warned(100'000));
+  CHECK_FALSE(warned(1'000'000));
 }
 
 TEST_CASE("every way of ending a case leaves one row with the cause and no time") {

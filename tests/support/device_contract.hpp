@@ -18,9 +18,9 @@ inline void check_device_contract(gpubench::detail::device& device, gpubench::de
   using namespace gpubench;
   using namespace gpubench::detail;
   const auto plan = [](std::vector<turn> turns, timer_kind timer, pacing_mode pacing) {
+    for (turn& next : turns) next.pacing = pacing;
     return round_plan{.turns = std::move(turns),
                       .timer = timer,
-                      .pacing = pacing,
                       .evict_multiple = 1,
                       .samples_per_gate = 3,
                       .gate_timeout_seconds = 0.05};

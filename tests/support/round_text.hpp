@@ -16,8 +16,9 @@ inline void write_round(std::ostream& out, const std::string& name,
   for (const auto& sample : facts.samples) out << "sample " << sample.event_seconds << '\n';
   for (const auto& record : facts.activities) {
     const auto origin = facts.activities.front().start_ns;
-    out << "activity " << record.sample << ' ' << record.in_body << ' ' << record.start_ns - origin
-        << ' ' << record.end_ns - origin << ' ' << record.name << '\n';
+    out << "activity " << record.sample << ' ' << (record.from == gpubench::detail::origin::body)
+        << ' ' << record.start_ns - origin << ' ' << record.end_ns - origin << ' ' << record.name
+        << '\n';
   }
 }
 
@@ -32,7 +33,9 @@ inline std::map<std::string, gpubench::detail::round_facts> read_rounds(std::ist
       in >> rounds[round].samples.emplace_back().event_seconds;
     } else if (word == "activity") {
       auto& record = rounds[round].activities.emplace_back();
-      in >> record.sample >> record.in_body >> record.start_ns >> record.end_ns >> std::ws;
+      bool in_body = false;
+      in >> record.sample >> in_body >> record.start_ns >> record.end_ns >> std::ws;
+      if (!in_body) record.from = gpubench::detail::origin::preparation;
       std::getline(in, rest);
       record.name = *names.insert(rest).first;
     } else {

@@ -16,18 +16,32 @@
 struct body_script {
   /// The GPU's time for the body's `call`-th run.
   std::function<double(std::size_t call)> seconds = [](std::size_t) { return 10e-6; };
+  /// The host's work before it launches.
+  std::function<double(std::size_t call)> host_seconds = [](std::size_t) { return 0.0; };
   double unrecorded_seconds = 0;  ///< More work, which leaves no record.
   double tracing_seconds = 0;     ///< What tracing adds.
   bool synchronises = false;
-  bool escapes = false;
+  std::size_t escapes_from_call = SIZE_MAX;
+  double late_seconds = 0;  ///< Work that another thread launches after the body has returned.
   std::size_t loads_on_call = SIZE_MAX;  ///< That one call waits for the GPU.
   std::size_t kernels = 1;
+  std::uint32_t streams = 1;
+  double overlap = 0;  ///< How much of a run the next one in its batch overlaps.
+
+  double writes = 0;          ///< The dirty share of the lines that it brings into L2,
+  double footprint = 0.3;     ///< how much of L2 those are,
+  double dirty_seconds = 0;   ///< and what it loses to an L2 that is all dirty.
+  double cached_seconds = 0;  ///< What it gains when nothing was evicted.
 };
 
 class scripted_device : public gpubench::detail::device {
  public:
+  using job = gpubench::detail::job;
+  using turn = gpubench::detail::turn;
   using round_plan = gpubench::detail::round_plan;
   using round_facts = gpubench::detail::round_facts;
+  using origin = gpubench::detail::origin;
+
   static constexpr double empty_pair_seconds = 2.3e-6;
   static constexpr double launch_seconds = 0.7e-6;
   static constexpr double evict_seconds = 17e-6;
@@ -36,24 +50,34 @@ class scripted_device : public gpubench::detail::device {
   double reset_seconds = 0;
   bool reset_synchronises = false;
   std::string no_trace;
-  gpubench::detail::device_traits kind;
+  gpubench::detail::device_traits kind{.event_overhead_seconds = 3e-6};
+  double tick_seconds = 1e-9;
   std::function<double(double now)> sm_clock_hz = [](double) { return 2e9; };
   gpubench::detail::device_status condition;
+
   std::vector<round_plan> rounds;  ///< Every plan that it was given.
 
-  round_facts run(const gpubench::detail::job& work, const round_plan& plan) override {
+  round_facts run(const job& work, const round_plan& plan) override {
     rounds.push_back(plan);
     calls_.resize(scripts.size());
     round_facts facts;
-    const bool gated = plan.pacing != gpubench::pacing_mode::ungated;
-    if (gated) facts.sm_clock_hz = sm_clock_hz(now_);
     std::size_t queued = 0;
-    for (const auto& turn : plan.turns) {
-      if (facts.samples.size() % plan.samples_per_gate == 0) queued = 0;
-      if (turn.body != gpubench::detail::no_body) queued += scripts[turn.body].kernels * plan.batch;
-      const bool waited =
-          gpubench::detail::blaming(turn.body, [&] { return run_sample(work, plan, turn, facts); });
-      if (gated && (waited || (queued > 1020 && plan.timer != gpubench::timer_kind::graph))) {
+    double held_seconds = 0;
+    const double clock_hz = sm_clock_hz(now_);
+    for (const turn& next : plan.turns) {
+      if (next.pacing != gpubench::pacing_mode::queued ||
+          facts.samples.size() % plan.samples_per_gate == 0) {
+        queued = 0;
+        held_seconds = 0;
+      }
+      const bool waited = gpubench::detail::blaming(
+          next.body, [&] { return run_sample(work, plan, next, facts, queued); });
+      if (next.pacing == gpubench::pacing_mode::ungated) continue;
+      facts.sm_clock_hz = clock_hz;
+      facts.tick_seconds = std::max(tick_seconds, 32e-9);
+      held_seconds += facts.samples.back().enqueue_seconds;
+      if (waited || kind.launches_block || queued > 1020 ||
+          held_seconds > plan.gate_timeout_seconds) {
         now_ += plan.gate_timeout_seconds;
         facts.gate_timed_out = true;
         break;
@@ -67,53 +91,80 @@ class scripted_device : public gpubench::detail::device {
     std::memset(memory.data(), pattern, memory.size_bytes());
   }
   [[nodiscard]] gpubench::detail::device_traits traits() const override { return kind; }
-  std::string why_not_traceable() override { return no_trace; }
+  std::string why_not_traceable() override { return kind.asynchronous ? no_trace : "the host"; }
   gpubench::detail::device_status status() override { return condition; }
   double now() override { return now_; }
   void rest(double seconds) override { now_ += seconds; }
 
  private:
+  static double weight_of(double dirty) { return 24e-6 + 8e-6 * dirty * (2 - dirty); }
+
+  [[nodiscard]] double in_ticks(double seconds) const {
+    return std::round(seconds / tick_seconds) * tick_seconds;
+  }
+
   /// Whether anything in it waited for the GPU.
-  bool run_sample(const gpubench::detail::job& work, const round_plan& plan,
-                  const gpubench::detail::turn& turn, round_facts& facts) {
+  bool run_sample(const job& work, const round_plan& plan, const turn& next, round_facts& facts,
+                  std::size_t& queued) {
     const std::size_t sample = facts.samples.size();
     const bool traced = plan.timer == gpubench::timer_kind::trace;
-    const auto record = [&](bool in_body, double start, double seconds) {
+    const bool replayed = plan.timer == gpubench::timer_kind::graph;
+    const bool gated = next.pacing != gpubench::pacing_mode::ungated;
+    std::uint32_t call = 0;
+    const auto record = [&](origin from, double start, double seconds, std::uint32_t stream = 0) {
       if (!traced || seconds <= 0) return;
-      facts.activities.push_back({sample, in_body, std::llround(start * 1e9),
-                                  std::llround((start + seconds) * 1e9), "kernel"});
+      const auto start_ns = std::llround(start * 1e9);
+      facts.activities.push_back({sample, from, start_ns, start_ns + std::llround(seconds * 1e9),
+                                  "kernel", call++, stream});
     };
     gpubench::detail::sample_facts& times = facts.samples.emplace_back();
     times.event_seconds = times.host_seconds = empty_pair_seconds;
-    if (turn.body == gpubench::detail::no_body) return false;
+    times.weigh_seconds = weight_of(next.dirty_share);
+    now_ += next.linger_seconds;
+    if (next.body == gpubench::detail::no_body) return false;
 
-    if (work.around.reset) work.around.reset(nullptr, turn.copy);
+    if (work.around.reset) work.around.reset(nullptr, next.copy);
     if (work.around.host_reset) work.around.host_reset();
     const double before = 5e-6 + reset_seconds + plan.evict_multiple * evict_seconds;
-    const body_script& script = scripts[turn.body];
-    bool waited =
-        script.synchronises || (reset_synchronises && plan.pacing == gpubench::pacing_mode::queued);
-    double seconds = traced ? script.tracing_seconds : 0;
-    for (std::size_t run = 0; run < plan.batch; ++run) {
-      work.bodies[turn.body].body(nullptr, (turn.copy + run) % work.copies);
-      waited = waited || calls_[turn.body] == script.loads_on_call;
-      seconds += script.seconds(calls_[turn.body]++);
-    }
+    const body_script& script = scripts[next.body];
+    std::size_t& calls = calls_[next.body];
+    const bool escapes = !replayed && calls >= script.escapes_from_call;
+    bool waited = (script.synchronises && !replayed) ||
+                  (reset_synchronises && next.pacing == gpubench::pacing_mode::queued);
+    record(origin::preparation, now_, before);
 
-    record(false, now_, before);
-    const bool early = script.escapes && plan.pacing != gpubench::pacing_mode::ungated;
-    const double each = seconds / static_cast<double>(script.kernels);
-    for (std::size_t k = 0; k < script.kernels; ++k) {
-      record(true, now_ + (early ? 0 : before) + static_cast<double>(k) * each, each);
+    const double start = now_ + (escapes && gated ? 0 : before);
+    double seconds = 0;
+    double host_seconds = 0;
+    for (std::size_t run = 0; run < plan.batch; ++run, ++calls) {
+      work.bodies[next.body].body(nullptr, (next.copy + run) % work.copies);
+      waited = waited || calls == script.loads_on_call;
+      host_seconds += replayed ? 0 : script.host_seconds(calls);
+      const double own = in_ticks(script.seconds(calls) + (traced ? script.tracing_seconds : 0) +
+                                  (plan.evict_multiple > 0 ? next.dirty_share * script.dirty_seconds
+                                                           : -script.cached_seconds));
+      if (run > 0) seconds -= script.overlap * own;
+      const double each = own / static_cast<double>(script.kernels);
+      for (std::uint32_t k = 0; k < script.kernels; ++k) {
+        record(origin::body, start + seconds + k * each, each, k % script.streams);
+      }
+      seconds += own;
     }
+    record(origin::stray, start + seconds + 50e-6, script.late_seconds);
+    queued += replayed ? 1 : script.kernels * plan.batch;
+
     const double whole = seconds + script.unrecorded_seconds;
-    if (script.escapes) {
+    times.enqueue_seconds = host_seconds + 3e-6 * static_cast<double>(script.kernels * plan.batch);
+    if (escapes) {
       times.drain_seconds = whole;
     } else if (whole > 0) {
       times.event_seconds += launch_seconds + whole + (script.synchronises ? 8e-6 : 0);
     }
-    times.enqueue_seconds = 3e-6;
+    if (!gated) times.event_seconds += host_seconds;
+    if (script.synchronises) times.enqueue_seconds = times.event_seconds - 3e-6;
     times.host_seconds = times.event_seconds + times.drain_seconds + 5e-6;
+    times.weigh_seconds =
+        weight_of(next.dirty_share + script.footprint * (script.writes - next.dirty_share));
     now_ += before + times.host_seconds;
     return waited;
   }

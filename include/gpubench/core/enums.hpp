@@ -9,17 +9,26 @@
 namespace gpubench {
 
 enum class timer_kind {
-  automatic,  ///< Reads `trace` and `event`, and headlines the truer. Never in a result.
-  trace,      ///< First start to last end of the body's GPU work, from CUPTI's records.
-  event,      ///< A CUDA event pair, with tracing off.
-  graph,      ///< An event pair around a replay of the captured body.
-  host,       ///< Wall time.
+  automatic,   ///< Reads `trace` and `calibrated`, and headlines the truer. Never in a result.
+  trace,       ///< First start to last end of the body's GPU work, from CUPTI's records.
+  event,       ///< A CUDA event pair, with tracing off.
+  graph,       ///< An event pair around a replay of the captured body.
+  host,        ///< Wall time.
+  calibrated,  ///< `event`, less what an event pair adds on this device.
 };
 
 enum class cache_mode {
-  cold,    ///< L2 is evicted, by reading, before every sample.
+  cold,    ///< L2 holds nothing of the body's, and as many dirty lines as the body leaves.
   warm,    ///< L2 is left as the last run left it.
   rotate,  ///< Runs cycle over copies of the data that together exceed L2.
+  clean,   ///< L2 holds nothing of the body's, and no dirty lines.
+};
+
+/// Whether the host's time inside a GPU body is in the row's time.
+enum class host_time_mode {
+  automatic,  ///< If it is well beyond what launching costs; with a warning.
+  counted,
+  hidden,
 };
 
 /// How samples were fed to the GPU.
@@ -46,10 +55,14 @@ namespace detail {
 template <class Enum>
 inline constexpr std::array<std::string_view, 0> enum_names{};
 template <>
-inline constexpr std::array<std::string_view, 5> enum_names<timer_kind>{"auto", "trace", "event",
-                                                                        "graph", "host"};
+inline constexpr std::array<std::string_view, 6> enum_names<timer_kind>{
+    "auto", "trace", "event", "graph", "host", "calibrated"};
 template <>
-inline constexpr std::array<std::string_view, 3> enum_names<cache_mode>{"cold", "warm", "rotate"};
+inline constexpr std::array<std::string_view, 4> enum_names<cache_mode>{"cold", "warm", "rotate",
+                                                                        "clean"};
+template <>
+inline constexpr std::array<std::string_view, 3> enum_names<host_time_mode>{"auto", "counted",
+                                                                            "hidden"};
 template <>
 inline constexpr std::array<std::string_view, 3> enum_names<pacing_mode>{"queued", "stepped",
                                                                          "ungated"};

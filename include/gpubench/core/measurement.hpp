@@ -91,6 +91,7 @@ struct measurement {
   double measuring_seconds = 0;             ///< Wall time spent, less that in `verify`.
   gpu_condition gpu{};
   std::optional<comparison> versus{};
+  std::optional<double> dirty_share{};  ///< Under `cold`: how much of what evicted L2 was written.
 
   [[nodiscard]] bool has_warning(std::string_view code) const {
     for (const auto& entry : warnings) {

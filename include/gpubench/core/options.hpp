@@ -19,6 +19,8 @@ struct options {
   std::size_t batch = 1;                   ///< Runs of the body in one sample.
   double sustain_seconds = 0;              ///< Load the GPU for this long before sampling.
   double kill_after_seconds = 3600;        ///< A case that takes longer is killed and fails.
+  host_time_mode host_time = host_time_mode::automatic;
+  std::size_t verify_runs = 1;  ///< Verified runs after sampling; the first call is one more.
 };
 
 }  // namespace gpubench

@@ -42,7 +42,7 @@ struct precise {
   }
 };
 
-/// Stops when the relative standard deviation is at most `percent`.
+/// Stops when the relative standard deviation is at most `percent`, or the spread is one tick.
 struct noise {
   double percent = 0.5;
   std::size_t min_samples = 10;
@@ -57,7 +57,9 @@ struct noise {
     if (count < least) return least - count;
     const summary times = summarize(so_far.samples);
     const double allowed = std::max(percent / 100 * times.mean, so_far.tick_seconds);
-    return times.stddev <= allowed ? 0 : count / 2;
+    // Where the clock is coarser than the goal, a few samples a tick or two off are no noise.
+    const bool within_tick = allowed == so_far.tick_seconds && times.q3 - times.q1 <= allowed;
+    return times.stddev <= allowed || within_tick ? 0 : count / 2;
   }
 };
 

@@ -35,7 +35,7 @@ inline std::vector<double> paired_speedups(std::span<const double> baseline,
 
 /// The median speed-up over pairs `baseline[i]`, `contender[i]`. It is a difference when its
 /// interval excludes 1 and it exceeds both 0.25% and a tick; "same" when the interval lies within
-/// twice that.
+/// twice that, and the clock is fine enough to have shown 2%.
 inline comparison compare_paired(std::span<const double> baseline,
                                  std::span<const double> contender, double tick_seconds = 0) {
   const summary speedups = summarize(detail::paired_speedups(baseline, contender));
@@ -43,13 +43,14 @@ inline comparison compare_paired(std::span<const double> baseline,
   comparison found{.speedup = speedups.median, .low = speedups.low, .high = speedups.high};
   if (speedups.count < detail::min_interval_samples) return found;
 
-  const double margin =
-      std::max(detail::least_difference, tick_seconds / detail::median_of(baseline));
+  const double tick = tick_seconds / detail::median_of(baseline);
+  const double margin = std::max(detail::least_difference, tick);
+  const double near = std::min(2 * margin, 0.02 - tick);
   if (found.low > 1 && found.speedup > 1 + margin) {
     found.verdict = verdict_kind::faster;
   } else if (found.high < 1 && found.speedup < 1 / (1 + margin)) {
     found.verdict = verdict_kind::slower;
-  } else if (found.high <= 1 + 2 * margin && found.low >= 1 / (1 + 2 * margin)) {
+  } else if (found.high <= 1 + near && found.low * (1 + near) >= 1) {
     found.verdict = verdict_kind::same;
   }
   return found;

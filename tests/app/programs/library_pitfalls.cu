@@ -62,21 +62,49 @@ void arithmetic(gb::state& s) {
   s.measure([](cudaStream_t stream) { arithmetic_kernel<<<1, 32, 0, stream>>>(nullptr); });
 }
 
-void gemm(gb::state& s) {
-  constexpr int n = 8192;
-  const auto a = gb::generate<__nv_bfloat16>(n * n, gb::uniform{}, s.seed());
-  gb::buffer<__nv_bfloat16> c(n * n);
+constexpr int order = 8192;
+
+/// c = a'a, of the first `n` rows and columns.
+auto product(gb::state& s, const gb::buffer<__nv_bfloat16>& a, gb::buffer<__nv_bfloat16>& c,
+             int n = order) {
   static cublasHandle_t handle = nullptr;
   if (handle == nullptr && cublasCreate(&handle) != CUBLAS_STATUS_SUCCESS) s.fail("no cuBLAS");
   cublasSetStream(handle, s.stream());
-  const float one = 1;
-  const float zero = 0;
-  s.measure([&](cudaStream_t) {
-     return cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, &one, a.data(), CUDA_R_16BF, n,
-                         a.data(), CUDA_R_16BF, n, &zero, c.data(), CUDA_R_16BF, n,
-                         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-   }).flops(2.0 * n * n * n);
+  return [&, n](cudaStream_t) {
+    const float one = 1;
+    const float zero = 0;
+    return cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, n, n, n, &one, a.data(), CUDA_R_16BF, n,
+                        a.data(), CUDA_R_16BF, n, &zero, c.data(), CUDA_R_16BF, n,
+                        CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+  };
 }
+
+void gemm(gb::state& s) {
+  const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
+  gb::buffer<__nv_bfloat16> c(order * order);
+  s.measure(product(s, a, c)).flops(2.0 * order * order * order);
+}
+
+/// Zeros draw far less power than random values.
+void two_gemms(gb::state& s) {
+  const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
+  const auto zeros = gb::generate<__nv_bfloat16>(order * order, gb::bit_entropy{0}, s.seed());
+  gb::buffer<__nv_bfloat16> c(order * order);
+  s.compare({{"random", product(s, a, c)}, {"zeros", product(s, zeros, c)}});
+  s.measure("random_alone", product(s, a, c));
+  s.measure("zeros_alone", product(s, zeros, c));
+}
+GPUBENCH(two_gemms).options({.stop = gb::fixed{100}, .sustain_seconds = 1.5});
+
+void small_gemms(gb::state& s, int calls) {
+  const auto a = gb::generate<__nv_bfloat16>(128 * 128, gb::uniform{}, s.seed());
+  gb::buffer<__nv_bfloat16> c(128 * 128);
+  s.measure([&, one = product(s, a, c, 128)](cudaStream_t stream) {
+    for (int i = 0; i < calls; ++i) one(stream);
+  });
+}
+GPUBENCH(small_gemms, gb::values("Calls", 1, 20));
+
 GPUBENCH(arithmetic).name("heat_before");
 GPUBENCH(gemm).name("heat_burst");
 GPUBENCH(gemm).name("heat_long").options({.stop = gb::timed{1}});

@@ -46,7 +46,10 @@ class case_server {
     if (message.at("open").is_null()) {
       device_.measurer = open_host();
     } else {
-      device_ = open_gpu(message.at("open").get<int>(), message.at("wrap").get<bool>());
+      const auto on_gpu = std::ranges::find(plan_.sweeps, false, &sweep::host);
+      const benchmark& first = find_benchmark(registry(), on_gpu->benchmark);
+      device_ = open_gpu(message.at("open").get<int>(), message.at("wrap").get<bool>(),
+                         asked_.profile ? nullptr : &first.code);
       reply = {{"device", encode(device_.info)}, {"gpu_count", device_.gpu_count}};
     }
     if (setup_) setup_();
@@ -60,7 +63,8 @@ class case_server {
                        .seed = asked_.seed,
                        .params = {asked_.params.begin(), asked_.params.end()},
                        .code = source.code,
-                       .profile = asked_.profile};
+                       .profile = asked_.profile,
+                       .no_cupti = asked_.no_cupti};
     for (const declared_axis& declared : source.axes) {
       if (!declared.param.empty()) record.params_read.push_back(declared.param);
     }

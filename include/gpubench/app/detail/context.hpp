@@ -74,6 +74,7 @@ inline run_context gather_context(const std::vector<std::string>& command_line,
     context.settings.emplace_back(flag, change.text);
   for (const auto& [key, value] : asked.params)
     context.settings.emplace_back("param." + key, value);
+  if (asked.no_cupti) context.settings.emplace_back("no-cupti", "true");
   if (asked.profile) context.settings.emplace_back("profile", "true");
   return context;
 }

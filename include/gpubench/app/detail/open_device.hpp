@@ -22,8 +22,9 @@ struct opened_gpu {
   int gpu_count = 0;
 };
 
-/// With `wrap`, an index beyond the last GPU counts on from the first.
-opened_gpu open_gpu(int index, bool wrap);
+/// With `wrap`, an index beyond the last GPU counts on from the first. Its traits are measured
+/// with `code`, if that is given.
+opened_gpu open_gpu(int index, bool wrap, const device_code* code);
 std::unique_ptr<engine> open_host();
 
 // Neither of these starts CUDA.

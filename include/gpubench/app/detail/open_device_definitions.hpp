@@ -16,7 +16,7 @@
 namespace gpubench::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
-opened_gpu open_gpu(int index, bool wrap) {
+opened_gpu open_gpu(int index, bool wrap, const device_code* code) {
   if (!has_driver()) throw no_gpu_error("no GPU: there is no NVIDIA driver");
   try {
     int count = 0;
@@ -28,6 +28,11 @@ opened_gpu open_gpu(int index, bool wrap) {
     }
     check(cudaSetDevice(index));
     auto measurer = std::make_unique<gpu_engine>();
+    try {
+      if (code != nullptr) measurer->calibrate(*code);
+    } catch (const cuda_error&) {
+      // Such as kernels that were built for another GPU, which each case will report.
+    }
     const device_info info = measurer->info();
     return {std::move(measurer), info, count};
   } catch (const error& problem) {

@@ -41,6 +41,7 @@ struct request {
   std::map<std::string, std::string> outputs{};  ///< By format.
   bool list = false;
   bool profile = false;
+  bool no_cupti = false;
   bool in_process = false;
   bool quiet = false;
   bool progress = false;

@@ -38,6 +38,7 @@ namespace gpubench::detail {
 struct device_code {
   const void* gate = nullptr;
   const void* evict = nullptr;
+  const void* pause = nullptr;
   bool debug_build = false;
   bool unoptimised_host = false;
 };

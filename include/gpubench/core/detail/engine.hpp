@@ -23,6 +23,7 @@ struct job {
   std::size_t copies = 1;
   bool rotation_fits_cache = false;
   bool profile = false;  ///< Run each body once for a profiler, and take no times.
+  bool no_cupti = false;
 };
 
 /// Wraps an exception that is one body's fault.

@@ -54,6 +54,10 @@ class gate {
     return nanoseconds > 0 ? static_cast<double>(signals()->cycles) / nanoseconds * 1e9 : 0;
   }
 
+  [[nodiscard]] double tick_seconds() const {
+    return static_cast<double>(signals()->tick_ns) / 1e9;
+  }
+
  private:
   [[nodiscard]] volatile gate_signals* signals() const {
     return static_cast<volatile gate_signals*>(memory_.get());

@@ -10,6 +10,7 @@ struct gate_signals {
   std::uint32_t timed_out;
   std::uint64_t cycles;  ///< SM cycles in `nanoseconds` of waiting: the SM's true clock.
   std::uint64_t nanoseconds;
+  std::uint64_t tick_ns;  ///< The step of the GPU's timer.
 };
 
 }  // namespace gpubench::detail

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -21,15 +21,19 @@ extern "C" cudaError_t cudaProfilerStop();
 #endif
 
 #include <gpubench/cuda/check.hpp>
+#include <gpubench/cuda/detail/attribution.hpp>
 #include <gpubench/cuda/detail/device_info.hpp>
+#include <gpubench/cuda/detail/driver_watch.hpp>
 #include <gpubench/cuda/detail/gate.hpp>
 #include <gpubench/cuda/detail/graph_cache.hpp>
 #include <gpubench/cuda/detail/handle.hpp>
+#include <gpubench/cuda/detail/idle_wait.hpp>
 #include <gpubench/cuda/detail/l2_cache.hpp>
 #include <gpubench/cuda/detail/nvml.hpp>
 #include <gpubench/cuda/detail/tracer.hpp>
 #include <gpubench/cuda/event_timer.hpp>
 #include <gpubench/cuda/nvtx.hpp>
+#include <gpubench/measure/detail/calibration.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
@@ -53,6 +57,8 @@ class gpu_device : public device {
     // A blocking stream, so that work on the legacy default stream is ordered with it.
     check(cudaStreamCreate(own_stream_.place()), "creating a stream");
     stream_ = own_stream_.get();
+    const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+    traits_.launches_block = blocking != nullptr && std::atoi(blocking) == 1;
     const std::string driver = monitor_.driver_version();
     if (!driver.empty()) info_.driver = driver + " (" + info_.driver + ")";
   }
@@ -63,24 +69,51 @@ class gpu_device : public device {
   [[nodiscard]] cudaStream_t own_stream() const { return own_stream_.get(); }
   void use_stream(cudaStream_t stream) { stream_ = stream; }
 
+  /// Returns how long the rest of the device took once the stream was done.
+  double wait_until_idle(const char* doing = "") { return idle_(stream_, doing); }
+
+  /// Measures the traits, the first time.
+  void calibrate(const device_code& code) {
+    if (std::exchange(calibrated_, true)) return;
+    settle_driver(code.evict);
+    const auto pause = [&](cudaStream_t stream) {
+      return cudaLaunchKernel(code.pause, dim3(1), dim3(1), nullptr, 0, stream);
+    };
+    check(pause(stream_), "calibrating");  // Loads it.
+    const contender reference{.body = pause};
+    traits_ = calibrated(*this, {.bodies = {&reference, 1}, .code = code});
+    end_job();
+    if (traits_.event_overhead_seconds <= 0) return;
+    info_.tick_seconds = traits_.tick_seconds;
+    info_.event_overhead_seconds = traits_.event_overhead_seconds;
+  }
+
   round_facts run(const job& work, const round_plan& plan) override {
     const nvtx_range range(range_name(work, plan));
     prepare(work, plan);
-    gate_.begin_round();
-    mark();
     round_facts facts;
-    if (plan.pacing == pacing_mode::queued) {
-      run_queued(work, plan, facts);
-    } else {
-      for (std::size_t i = 0; i < plan.turns.size() && !facts.gate_timed_out; ++i) {
-        blaming(plan.turns[i].body, [&] { run_alone(work, plan, facts); });
+    bool gated = false;
+    while (facts.samples.size() < plan.turns.size() && !gate_.timed_out()) {
+      const turn& next = plan.turns[facts.samples.size()];
+      gated = gated || next.pacing != pacing_mode::ungated;
+      if (next.pacing == pacing_mode::queued) {
+        run_queued(work, plan, facts);
+      } else {
+        blaming(next.body, [&] { run_alone(work, plan, facts); });
       }
     }
-    if (plan.pacing != pacing_mode::ungated) facts.sm_clock_hz = gate_.sm_clock_hz();
-    for (std::size_t i = 0; i < facts.samples.size() && plan.timer != timer_kind::host; ++i) {
-      facts.samples[i].event_seconds = timers_[i].seconds();
+
+    facts.gate_timed_out = gate_.timed_out();
+    facts.sm_clock_hz = gated ? gate_.sm_clock_hz() : 0;
+    facts.tick_seconds = gated ? gate_.tick_seconds() : 0;
+    mark(facts, speaker::engine_after);
+    if (tracing_) marks_.add_to(facts, tracer::instance().collect());
+    const auto weighed =
+        plan.purpose == phase::weigh ? cache_.weighed_seconds() : std::vector<double>{};
+    for (std::size_t i = 0; i < facts.samples.size(); ++i) {
+      if (plan.timer != timer_kind::host) facts.samples[i].event_seconds = timers_[i].seconds();
+      if (!weighed.empty()) facts.samples[i].weigh_seconds = weighed[i];
     }
-    if (tracing_) attribute(tracer::instance().collect(), facts);
     return facts;
   }
 
@@ -95,14 +128,17 @@ class gpu_device : public device {
   }
   std::string why_not_traceable() override { return tracer::instance().why_unavailable(); }
   device_status status() override { return monitor_.status(); }
-  [[nodiscard]] device_traits traits() const override { return {}; }
+  [[nodiscard]] device_traits traits() const override { return traits_; }
 
  private:
+  using speaker = attribution::speaker;
+
   static std::string range_name(const job& work, const round_plan& plan) {
     const bool one_body = work.bodies.size() == 1 || plan.turns.size() == 1;
     const std::size_t body = plan.turns.front().body;
     const std::string name = one_body && body != no_body ? work.bodies[body].name : "";
-    constexpr std::array phases{"warm-up", "probe", "samples", "verify", "profile", "clock check"};
+    constexpr std::array phases{"warm-up", "probe",  "weigh",   "samples",
+                                "audit",   "verify", "profile", "clock check"};
     return (name.empty() ? name : name + " ") + phases[static_cast<std::size_t>(plan.purpose)];
   }
 
@@ -114,20 +150,25 @@ class gpu_device : public device {
 
   /// All that may allocate or synchronise, which nothing behind the gate may.
   void prepare(const job& work, const round_plan& plan) {
-    if (!work.profile && !std::exchange(driver_settled_, true)) settle_driver(work.code.evict);
     set_tracing(plan.timer == timer_kind::trace);
     if (timers_.size() < plan.turns.size()) timers_.resize(plan.turns.size());
-    marks_.clear();
     if (work.code.evict != loaded_evict_) {
-      cache_.evict(full_eviction, work.code.evict,
-                   stream_);  // Loading a kernel lazily waits for the device.
+      // Loading a kernel lazily waits for the device.
+      cache_.evict(full_eviction, 0, work.code.evict, stream_);
       loaded_evict_ = work.code.evict;
     }
-    if (plan.timer != timer_kind::graph) return;
+    if (plan.purpose == phase::weigh) cache_.begin_weighing(plan.turns.size(), stream_);
     for (const turn& next : plan.turns) {
-      blaming(next.body, [&] { graphs_.get(work, next, plan.batch, stream_); });
+      if (plan.timer != timer_kind::graph || next.body == no_body || graphs_.find(next) != nullptr)
+        continue;
+      blaming(next.body, [&] {
+        reset_and_wait(work, next);  // The graph holds what a call after the resets does.
+        graphs_.capture(work, next, plan.batch, stream_);
+        wait_until_idle();
+      });
     }
-    synchronize();
+    gate_.begin_round();
+    marks_.clear();
   }
 
   /// Once a second stream has had some eight launches, the driver leaves a longer gap between
@@ -138,14 +179,15 @@ class gpu_device : public device {
     constexpr double a_sliver = 1e-4;
     for (cudaStream_t stream : {own_stream(), cudaStreamLegacy, own_stream()}) {
       for (int i = 0; i < launches; ++i) {
-        cache_.evict(a_sliver, evict, stream);
+        cache_.evict(a_sliver, 0, evict, stream);
         check(cudaStreamSynchronize(stream));
       }
     }
   }
 
-  void mark() {
-    if (tracing_) marks_.push_back(tracer::mark());
+  /// For the sample under way, or after it.
+  void mark(const round_facts& facts, speaker next) {
+    if (tracing_) marks_.mark(facts.samples.size() - (next == speaker::engine_after ? 1 : 0), next);
   }
 
   void reset(const job& work, const turn& next) {
@@ -154,48 +196,76 @@ class gpu_device : public device {
     check(cudaGetLastError(), "the reset failed");
   }
 
+  void reset_and_wait(const job& work, const turn& next) {
+    reset(work, next);
+    if (work.around.reset) wait_until_idle();
+    if (work.around.host_reset && next.body != no_body) {
+      work.around.host_reset();
+      wait_until_idle();
+    }
+  }
+
+  void evict(const job& work, const round_plan& plan, const round_facts& facts) {
+    mark(facts, speaker::engine_before);
+    if (plan.evict_persisting && plan.evict_multiple > 0) cache_.demote_persisting();
+    cache_.evict(plan.evict_multiple, plan.turns[facts.samples.size()].dirty_share, work.code.evict,
+                 stream_);
+  }
+
+  void weigh(const job& work, const round_plan& plan, const round_facts& facts) {
+    if (plan.purpose == phase::weigh)
+      cache_.weigh(facts.samples.size() - 1, work.code.evict, stream_);
+  }
+
+  double finish(round_facts& facts) {
+    const double drain_seconds = wait_until_idle();
+    if (tracing_ && driver_watch::instance().wait_for_other_contexts()) facts.other_context = true;
+    return drain_seconds;
+  }
+
+  /// All the queued turns that come next.
   void run_queued(const job& work, const round_plan& plan, round_facts& facts) {
-    while (facts.samples.size() < plan.turns.size() && !gate_.timed_out()) {
+    const auto more = [&] {
+      return facts.samples.size() < plan.turns.size() && !gate_.timed_out() &&
+             plan.turns[facts.samples.size()].pacing == pacing_mode::queued;
+    };
+    while (more()) {
+      mark(facts, speaker::engine_before);
       const gate::hold closed(gate_, work.code.gate, stream_, plan.gate_timeout_seconds);
-      const std::size_t end =
-          std::min(facts.samples.size() + plan.samples_per_gate, plan.turns.size());
-      for (std::size_t i = facts.samples.size(); i < end && !gate_.timed_out(); ++i) {
-        blaming(plan.turns[i].body, [&] {
-          reset(work, plan.turns[i]);
-          cache_.evict(plan.evict_multiple, work.code.evict, stream_);
+      for (std::size_t i = 0; i == 0 || (i < plan.samples_per_gate && more()); ++i) {
+        const turn& next = plan.turns[facts.samples.size()];
+        blaming(next.body, [&] {
+          mark(facts, speaker::reset);
+          reset(work, next);
+          evict(work, plan, facts);
           enqueue_sample(work, plan, facts);
+          weigh(work, plan, facts);
         });
       }
     }
-    synchronize();
-    facts.gate_timed_out = gate_.timed_out();
+    finish(facts);
   }
 
   void run_alone(const job& work, const round_plan& plan, round_facts& facts) {
     const turn& next = plan.turns[facts.samples.size()];
-
-    reset(work, next);
-    if (work.around.reset) synchronize();
-    if (work.around.host_reset && next.body != no_body) {
-      work.around.host_reset();
-      synchronize();
-    }
-    if (plan.pacing == pacing_mode::ungated) {
+    mark(facts, speaker::reset);
+    reset_and_wait(work, next);
+    if (next.pacing == pacing_mode::ungated) {
       run_ungated(work, plan, facts);
-      return;
-    }
-    {
+      if (next.linger_seconds > 0) rest(next.linger_seconds);
+    } else {
+      mark(facts, speaker::engine_before);
       const gate::hold closed(gate_, work.code.gate, stream_, plan.gate_timeout_seconds);
-      cache_.evict(plan.evict_multiple, work.code.evict, stream_);
+      evict(work, plan, facts);
       enqueue_sample(work, plan, facts);
     }
-    synchronize();
-    facts.gate_timed_out = gate_.timed_out();
+    weigh(work, plan, facts);
+    finish(facts);
   }
 
   void run_ungated(const job& work, const round_plan& plan, round_facts& facts) {
-    cache_.evict(plan.evict_multiple, work.code.evict, stream_);
-    synchronize();
+    evict(work, plan, facts);
+    wait_until_idle();
     std::optional<nvtx_range> profiled;
     if (plan.purpose == phase::profile) {
       check(cudaProfilerStart());
@@ -203,12 +273,8 @@ class gpu_device : public device {
     }
     const double start = steady_seconds();
     enqueue_sample(work, plan, facts);
-    if (plan.timer != timer_kind::host) check(cudaStreamSynchronize(stream_));
-    const double stream_done = steady_seconds();
-    synchronize();
-    const double end = steady_seconds();
-    facts.samples.back().host_seconds = end - start;
-    facts.samples.back().drain_seconds = end - stream_done;
+    facts.samples.back().drain_seconds = finish(facts);
+    facts.samples.back().host_seconds = steady_seconds() - start;
     profiled.reset();
     if (plan.purpose == phase::profile) check(cudaProfilerStop());
   }
@@ -217,51 +283,40 @@ class gpu_device : public device {
   void enqueue_sample(const job& work, const round_plan& plan, round_facts& facts) {
     const std::size_t i = facts.samples.size();
     const turn& next = plan.turns[i];
-    const bool graph = plan.timer == timer_kind::graph;
-    cudaGraphExec_t captured = graph ? graphs_.get(work, next, plan.batch, stream_) : nullptr;
-    mark();
+    cudaGraphExec_t captured = plan.timer == timer_kind::graph ? graphs_.find(next) : nullptr;
+    if (tracing_) driver_watch::instance().take_refusal();
     if (plan.timer != timer_kind::host) timers_[i].start(stream_);
+    mark(facts, speaker::body);
     const double start = steady_seconds();
-    if (graph) {
+    if (captured != nullptr) {
       check(cudaGraphLaunch(captured, stream_));
     } else if (next.body != no_body) {
       enqueue_batch(work, next, plan.batch, stream_);
     }
-    const double end = steady_seconds();
+    facts.samples.push_back({.enqueue_seconds = steady_seconds() - start});
+    mark(facts, speaker::engine_after);
     if (plan.timer != timer_kind::host) timers_[i].stop(stream_);
-    mark();
-    facts.samples.push_back({.enqueue_seconds = end - start});
-  }
 
-  /// The marks are: the round's start, then each body's start and end.
-  void attribute(const trace& records, round_facts& facts) const {
-    facts.records_dropped = records.dropped;
-    const auto since_start = [&](std::uint32_t id) { return id - marks_.front(); };  // Ids wrap.
-    for (const traced_operation& operation : records.operations) {
-      const auto after =
-          std::ranges::upper_bound(marks_, since_start(operation.call), {}, since_start);
-      if (after == marks_.end()) continue;  // From before this round.
-      const auto interval = static_cast<std::size_t>(after - marks_.begin()) - 1;
-      facts.activities.push_back({.sample = interval / 2,
-                                  .in_body = interval % 2 == 1,
-                                  .start_ns = operation.start_ns,
-                                  .end_ns = operation.end_ns,
-                                  .name = operation.name});
-    }
+    // In its first call a library may try a launch to see whether the GPU takes it.
+    if (!tracing_ || plan.purpose == phase::warm_up) return;
+    const std::string refusal = driver_watch::instance().take_refusal();
+    if (!refusal.empty()) throw error("the driver refused part of the body: " + refusal);
   }
 
   device_info info_;
+  device_traits traits_;
   nvml_monitor monitor_;
   owned_stream own_stream_;
   cudaStream_t stream_ = nullptr;
+  idle_wait idle_;
   gate gate_;
   l2_cache cache_;
   graph_cache graphs_;
   std::vector<event_timer> timers_;
-  std::vector<std::uint32_t> marks_;
+  attribution marks_;
   const void* loaded_evict_ = nullptr;
   bool tracing_ = false;
-  bool driver_settled_ = false;
+  bool calibrated_ = false;
 };
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

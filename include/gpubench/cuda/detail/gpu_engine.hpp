@@ -12,8 +12,8 @@
 #include <gpubench/cuda/check.hpp>
 #include <gpubench/cuda/detail/gpu_device.hpp>
 #include <gpubench/cuda/nvtx.hpp>
+#include <gpubench/measure/detail/contenders.hpp>
 #include <gpubench/measure/detail/host_device.hpp>
-#include <gpubench/measure/detail/procedure.hpp>
 #include <gpubench/measure/detail/thermostat.hpp>
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
@@ -42,14 +42,17 @@ class gpu_engine : public engine {
  public:
   [[nodiscard]] const device_info& info() const { return gpu_.info(); }
 
+  void calibrate(const device_code& code) { gpu_.calibrate(code); }
+
   std::vector<measurement> measure(const job& work, const options& how) override {
     check(cudaGetLastError(), "before measuring");
-    check(cudaDeviceSynchronize(), "before measuring");
+    gpu_.wait_until_idle("before measuring");
     if (!work.bodies.front().body.takes_stream()) {
       return host_beside_gpu(gpu_.stream()).measure(work, how);
     }
     try {
-      std::vector<measurement> measured = procedure(gpu_, work, how, heat_).run();
+      if (!work.profile) calibrate(work.code);
+      std::vector<measurement> measured = measure_job(gpu_, work, how, heat_);
       gpu_.end_job();
       return measured;
     } catch (...) {
@@ -75,7 +78,7 @@ class gpu_engine : public engine {
     gpu_.use_stream(gpu_.own_stream());
     const cudaError_t left_behind = cudaGetLastError();
     check(cudaSetDevice(gpu_.info().index));
-    synchronize();
+    gpu_.wait_until_idle();
     gpu_.cache().reset_persistence(gpu_.own_stream());
     check(left_behind, "after measuring");
   }

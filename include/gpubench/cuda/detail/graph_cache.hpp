@@ -29,10 +29,11 @@ inline void enqueue_batch(const job& work, const turn& next, std::size_t batch,
 /// The graphs of one job: one for each body and first copy.
 class graph_cache {
  public:
-  cudaGraphExec_t get(const job& work, const turn& next, std::size_t batch, cudaStream_t stream) {
-    owned_graph_exec& ready = graphs_[{next.body, next.copy}];
-    if (ready.get() != nullptr) return ready.get();
+  /// Null until it has been captured.
+  cudaGraphExec_t find(const turn& next) { return graphs_[{next.body, next.copy}].get(); }
 
+  void capture(const job& work, const turn& next, std::size_t batch, cudaStream_t stream) {
+    owned_graph_exec& ready = graphs_[{next.body, next.copy}];
     const std::string advice = "the body cannot be captured for --timer graph";
     owned_graph graph;
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), advice);
@@ -46,7 +47,6 @@ class graph_cache {
     check(cudaStreamEndCapture(stream, graph.place()), advice);
     check(cudaGraphInstantiateWithFlags(ready.place(), graph.get(), 0), advice);
     check(cudaGraphUpload(ready.get(), stream), advice);
-    return ready.get();
   }
 
   void clear() { graphs_.clear(); }

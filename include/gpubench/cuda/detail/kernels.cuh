@@ -1,4 +1,5 @@
-// The two kernels that measuring needs. They are templates so that a header can define them.
+// The kernels that measuring needs. They are templates so that a header can define them, and the
+// prefix of their names tells their records from a body's.
 #pragma once
 
 #include <cstddef>
@@ -26,10 +27,16 @@ __device__ inline std::uint64_t next_tick() {
 
 /// Holds its stream until the host opens gate `number`, or for `timeout_ns` at most.
 template <bool Debug>
-__global__ void gate_kernel(volatile gate_signals* signals, std::uint32_t number,
-                            std::uint64_t timeout_ns) {
+__global__ void gpubench_gate(volatile gate_signals* signals, std::uint32_t number,
+                              std::uint64_t timeout_ns) {
   constexpr std::uint64_t shortest_ns = 8000;  // Long enough to read the clock to 0.5%.
-  const std::uint64_t start = next_tick();
+  std::uint64_t start = next_tick();
+  std::uint64_t tick_ns = UINT64_MAX;
+  for (int i = 0; i < 4; ++i) {
+    const std::uint64_t next = next_tick();
+    if (next - start < tick_ns) tick_ns = next - start;
+    start = next;
+  }
   const long long first_cycle = clock64();
   for (;;) {
     // Read before the flag, so that a gate opened in time is never reported as timed out.
@@ -43,20 +50,38 @@ __global__ void gate_kernel(volatile gate_signals* signals, std::uint32_t number
   const std::uint64_t end = next_tick();
   signals->cycles = static_cast<std::uint64_t>(clock64() - first_cycle);
   signals->nanoseconds = end - start;
+  signals->tick_ns = tick_ns;
 }
 
-/// Reads `count` zeroed words. Writing them would leave dirty lines for the timed kernel to pay
-/// for.
+/// Goes through `count` zeroed words, and writes `dirty` in 65,536 of them, evenly spread, instead
+/// of reading them. Each block adds its own time to `*total_ns`, if that is given.
 template <bool Debug>
-__global__ void evict_kernel(uint4* words, std::size_t count) {
+__global__ void __launch_bounds__(256)
+    gpubench_evict(uint4* words, std::size_t count, unsigned dirty, unsigned long long* total_ns) {
+  const std::uint64_t start = global_nanoseconds();
   const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
   unsigned seen = 0;
 #pragma unroll 4
   for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
-    const uint4 word = __ldcg(words + i);
-    seen |= word.x | word.y | word.z | word.w;
+    if ((static_cast<unsigned>(i / 32) * 0x9E3779B9U) >> 16U < dirty) {
+      __stcg(words + i, uint4{});
+    } else {
+      const uint4 word = __ldcg(words + i);
+      seen |= word.x | word.y | word.z | word.w;
+    }
   }
   if (seen != 0) words->x = seen;  // Never, but the compiler must keep the loads.
+  if (total_ns == nullptr) return;
+  __syncthreads();
+  if (threadIdx.x == 0) atomicAdd(total_ns, global_nanoseconds() - start);
+}
+
+/// Takes a microsecond or two, by a finer clock than the timer.
+template <bool Debug>
+__global__ void gpubench_pause() {
+  const long long start = clock64();
+  while (clock64() - start < 3000) {
+  }
 }
 
 inline namespace GPUBENCH_DETAIL_BUILD {
@@ -64,8 +89,9 @@ inline namespace GPUBENCH_DETAIL_BUILD {
 /// The kernels as this file's flags compile them.
 inline device_code compiled_code() {
   constexpr bool debug = GPUBENCH_DETAIL_DEBUG != 0;
-  return {.gate = reinterpret_cast<const void*>(&gate_kernel<debug>),
-          .evict = reinterpret_cast<const void*>(&evict_kernel<debug>),
+  return {.gate = reinterpret_cast<const void*>(&gpubench_gate<debug>),
+          .evict = reinterpret_cast<const void*>(&gpubench_evict<debug>),
+          .pause = reinterpret_cast<const void*>(&gpubench_pause<debug>),
           .debug_build = debug,
           .unoptimised_host = host_code().unoptimised_host};
 }

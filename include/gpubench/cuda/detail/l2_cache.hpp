@@ -1,8 +1,9 @@
-// Evicts L2, and undoes what a case did to make lines persist in it.
+// Evicts L2, weighs its dirty lines, and undoes what a case did to make lines persist in it.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <vector>
 
 #include <cuda_runtime_api.h>
 
@@ -19,18 +20,39 @@ class l2_cache {
       : size_bytes_(static_cast<std::size_t>(device_attribute(cudaDevAttrL2CacheSize))),
         blocks_(8 * static_cast<unsigned>(device_attribute(cudaDevAttrMultiProcessorCount))),
         can_persist_(device_attribute(cudaDevAttrMaxPersistingL2CacheSize) > 0),
-        words_(words_in(full_eviction)) {
+        words_(words_in(weighing_multiple + 2)) {
     check(cudaMemset(words_.data(), 0, words_.size_bytes()), "clearing the eviction buffer");
   }
 
-  /// Reads `multiple` times the cache's size, if that is not 0.
-  void evict(double multiple, const void* kernel, cudaStream_t stream) {
+  /// Goes through `multiple` times the cache's size, if that is not 0, and writes that share of it.
+  void evict(double multiple, double dirty_share, const void* kernel, cudaStream_t stream) {
     if (multiple <= 0) return;
-    uint4* words = words_.data();
-    std::size_t count = words_in(multiple);
-    std::array<void*, 2> arguments{static_cast<void*>(&words), &count};
-    check(cudaLaunchKernel(kernel, dim3(blocks_), dim3(256), arguments.data(), 0, stream),
-          "evicting L2");
+    const std::size_t count = words_in(multiple);
+    launch(kernel, words_.size() - count, count, dirty_share, nullptr, stream);
+  }
+
+  /// Lets the next eviction take the lines that were loaded as persisting or `evict_last`.
+  void demote_persisting() const {
+    if (can_persist_) check(cudaCtxResetPersistingL2Cache(), "resetting persisting lines");
+  }
+
+  void begin_weighing(std::size_t samples, cudaStream_t stream) {
+    if (total_ns_.size() < samples) total_ns_ = buffer<unsigned long long>(samples);
+    total_ns_.zero(stream);
+  }
+
+  /// Reads other words than an eviction does, which takes longer for each dirty line.
+  void weigh(std::size_t sample, const void* kernel, cudaStream_t stream) {
+    launch(kernel, 0, words_in(weighing_multiple), 0, total_ns_.data() + sample, stream);
+  }
+
+  /// The blocks' mean time, which varies a thirtieth as much as the kernel's.
+  [[nodiscard]] std::vector<double> weighed_seconds() const {
+    std::vector<double> seconds;
+    for (const auto total : total_ns_.to_host()) {
+      seconds.push_back(static_cast<double>(total) / blocks_ / 1e9);
+    }
+    return seconds;
   }
 
   void save_set_aside() { saved_set_aside_bytes_ = set_aside_bytes(); }
@@ -40,15 +62,28 @@ class l2_cache {
     if (!can_persist_) return;
     const cudaStreamAttrValue no_window{};
     check(cudaStreamSetAttribute(stream, cudaStreamAttributeAccessPolicyWindow, &no_window));
-    check(cudaCtxResetPersistingL2Cache());
+    demote_persisting();
     if (set_aside_bytes() != saved_set_aside_bytes_) {
       check(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, saved_set_aside_bytes_));
     }
   }
 
  private:
+  static constexpr double weighing_multiple = 1.5;
+
+  void launch(const void* kernel, std::size_t first, std::size_t count, double dirty_share,
+              unsigned long long* total_ns, cudaStream_t stream) {
+    uint4* words = words_.data() + first;
+    auto dirty = static_cast<unsigned>(dirty_share * 65536);
+    std::array<void*, 4> arguments{static_cast<void*>(&words), &count, &dirty,
+                                   static_cast<void*>(&total_ns)};
+    check(cudaLaunchKernel(kernel, dim3(blocks_), dim3(256), arguments.data(), 0, stream),
+          "evicting L2");
+  }
+
   [[nodiscard]] std::size_t words_in(double multiple) const {
-    return static_cast<std::size_t>(multiple * static_cast<double>(size_bytes_)) / sizeof(uint4);
+    const auto bytes = static_cast<std::size_t>(multiple * static_cast<double>(size_bytes_));
+    return bytes / 512 * 512 / sizeof(uint4);  // Whole warps.
   }
 
   [[nodiscard]] std::size_t set_aside_bytes() const {
@@ -61,6 +96,7 @@ class l2_cache {
   unsigned blocks_;
   bool can_persist_;
   buffer<uint4> words_;
+  buffer<unsigned long long> total_ns_;
   std::size_t saved_set_aside_bytes_ = 0;
 };
 

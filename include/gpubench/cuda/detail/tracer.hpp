@@ -16,6 +16,8 @@ struct traced_operation {
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
   std::string_view name{};  ///< Valid until the process ends.
+  std::uint32_t stream = 0;
+  bool pageable = false;
 };
 
 struct trace {
@@ -39,6 +41,7 @@ struct trace {
 #include <cupti_runtime_cbid.h>
 
 #include <gpubench/core/error.hpp>
+#include <gpubench/cuda/detail/driver_watch.hpp>
 #include <gpubench/cuda/detail/kernel_name.hpp>
 #include <gpubench/cuda/detail/shared_library.hpp>
 
@@ -69,6 +72,7 @@ class tracer {
         enable_callback_(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API,
                          CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020);
     if (on) require(marking, "enabling marks");
+    enable_domain_(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API);
     for (const CUpti_ActivityKind kind :
          {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
           CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
@@ -112,6 +116,7 @@ class tracer {
           load(register_buffers, "cuptiActivityRegisterCallbacks") &&
           load(enable_, "cuptiActivityEnable") && load(disable_, "cuptiActivityDisable") &&
           load(flush_, "cuptiActivityFlushAll") && load(next_, "cuptiActivityGetNextRecord") &&
+          load(enable_domain_, "cuptiEnableDomain") &&
           load(count_dropped_, "cuptiActivityGetNumDroppedRecords"))) {
       return library_name() + " was not found; add its folder to LD_LIBRARY_PATH";
     }
@@ -144,8 +149,12 @@ class tracer {
 
   static void CUPTIAPI on_call(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId /*id*/,
                                const void* data) {
-    if (domain != CUPTI_CB_DOMAIN_RUNTIME_API) return;
-    last_mark() = static_cast<const CUpti_CallbackData*>(data)->correlationId;
+    const auto* call = static_cast<const CUpti_CallbackData*>(data);
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) last_mark() = call->correlationId;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT) {
+      driver_watch::instance().note(call->functionName,
+                                    *static_cast<int*>(call->functionReturnValue), call->context);
+    }
   }
 
   static void CUPTIAPI on_request(std::uint8_t** buffer, std::size_t* size, std::size_t* limit) {
@@ -172,7 +181,10 @@ class tracer {
       const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
       keep(kernel, name_of_kernel(kernel.name != nullptr ? kernel.name : "[kernel]"));
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-      keep(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record), "[memcpy]");
+      const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpy5&>(record);
+      keep(copy, "[memcpy]",
+           copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+               copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
       keep(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record), "[memcpy]");
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
@@ -181,7 +193,7 @@ class tracer {
   }
 
   template <class Record>
-  void keep(const Record& record, std::string_view name) {
+  void keep(const Record& record, std::string_view name, bool pageable = false) {
     if (record.start == 0 || record.end < record.start) {
       collected_.dropped = true;  // CUPTI had no room for its times.
       return;
@@ -189,7 +201,9 @@ class tracer {
     collected_.operations.push_back({.call = record.correlationId,
                                      .start_ns = static_cast<std::int64_t>(record.start),
                                      .end_ns = static_cast<std::int64_t>(record.end),
-                                     .name = name});
+                                     .name = name,
+                                     .stream = record.streamId,
+                                     .pageable = pageable});
   }
 
   std::string_view name_of_kernel(const char* mangled) {
@@ -201,6 +215,7 @@ class tracer {
   shared_library library_{cupti_path, library_name().c_str()};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(cuptiEnableCallback)* enable_callback_ = nullptr;
+  decltype(cuptiEnableDomain)* enable_domain_ = nullptr;
   decltype(cuptiActivityEnable)* enable_ = nullptr;
   decltype(cuptiActivityDisable)* disable_ = nullptr;
   decltype(cuptiActivityFlushAll)* flush_ = nullptr;

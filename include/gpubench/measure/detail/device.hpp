@@ -22,37 +22,61 @@ inline constexpr std::size_t no_body = std::numeric_limits<std::size_t>::max();
 /// Enough to evict even the lines that a reset has just written.
 inline constexpr double full_eviction = 3;
 
-/// What the decisions need to know of a device. The defaults are those of an H100.
+/// What the decisions need to know of a device. `calibrated` measures the first four; the other
+/// defaults are bounds with room to spare on an H100.
 struct device_traits {
+  double tick_seconds = 32e-9;         ///< The step of its clock.
+  double traced_tick_seconds = 32e-9;  ///< Tracing makes a coarse clock finer on some GPUs.
+  double event_overhead_seconds = 0;   ///< What an event pair adds, alone behind a gate.
+  double launch_seconds = 4e-6;        ///< The host's time for one launch.
+
   bool asynchronous = true;             ///< Bodies enqueue work on it, rather than do it.
-  double tick_seconds = 32e-9;          ///< The step of its clock.
+  bool launches_block = false;          ///< Because of CUDA_LAUNCH_BLOCKING.
   double event_jitter_seconds = 2e-6;   ///< Events wander by this whatever the body does.
   double event_excess_seconds = 10e-6;  ///< The most that they exceed the records' span by.
+  double join_seconds = 4e-6;           ///< And this more for each stream that is joined.
+  double calibration_error_seconds = 0.25e-6;
   double shortest_work_seconds = 0.5e-6;
   double idle_wait_seconds = 15e-6;   ///< The most that it takes to wait for it when it is idle.
   double quick_body_seconds = 18e-6;  ///< Too short to dirty much of the cache.
-  double recovery_seconds = 1;        ///< For its clock to be back after a heavy load.
-  std::size_t queue_entries = 900;    ///< A launch blocks at about 1,020; events count too.
+  double slow_body_seconds =
+      200e-6;                       ///< So long that the cache's state makes a few percent at most.
+  double recovery_seconds = 1;      ///< For its clock to be back after a heavy load.
+  double settling_seconds = 2;      ///< For its clock to settle under a power cap.
+  std::size_t queue_entries = 900;  ///< A launch blocks at about 1,020; events count too.
 
   /// A little over a tick, since CUPTI scales its records and rounds them to nanoseconds.
   [[nodiscard]] double resolution_seconds(timer_kind clock) const {
-    return clock == timer_kind::host ? 10e-9 : tick_seconds * 33 / 32;
+    if (clock == timer_kind::host) return 10e-9;
+    return (clock == timer_kind::trace ? traced_tick_seconds : tick_seconds) + 1.1e-9;
   }
 };
 
-enum class phase { warm_up, probe, samples, verify, profile, clock_check };
+enum class phase {
+  warm_up,
+  probe,
+  weigh,  ///< After each sample, a clean eviction shows how many dirty lines L2 held.
+  samples,
+  audit,
+  verify,
+  profile,
+  clock_check,
+};
 
 /// One sample to take. A batch runs on the copies that follow `copy`.
 struct turn {
   std::size_t body = 0;
   std::size_t copy = 0;
+  pacing_mode pacing = pacing_mode::ungated;
+  double dirty_share = 0;     ///< How much of the eviction before it writes.
+  double linger_seconds = 0;  ///< Ungated only: how long to wait for other threads' launches.
 };
 
 struct round_plan {
   std::vector<turn> turns{};
   timer_kind timer = timer_kind::event;  ///< `trace` reads the events too.
-  pacing_mode pacing = pacing_mode::ungated;
-  double evict_multiple = 0;  ///< How many times the size of L2 to read before each sample.
+  double evict_multiple = 0;  ///< How many times the size of L2 to evict before each sample.
+  bool evict_persisting = false;
   std::size_t batch = 1;
   /// Queued samples come in groups, each behind a gate, so that one runs while the next is
   /// enqueued.
@@ -61,13 +85,22 @@ struct round_plan {
   phase purpose = phase::samples;
 };
 
+enum class origin {
+  preparation,  ///< The gate, the reset or the eviction.
+  body,
+  stray,  ///< Enqueued by another thread while neither the body nor its reset was running.
+};
+
 /// One kernel, copy or fill, by the GPU's own record.
 struct activity {
   std::size_t sample = 0;
-  bool in_body = false;  ///< Else it came before: the gate, the reset or the eviction.
+  origin from = origin::body;
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
   std::string_view name{};  ///< Owned by the device.
+  std::uint32_t call = 0;   ///< Rises in the order of enqueueing.
+  std::uint32_t stream = 0;
+  bool pageable = false;  ///< A copy that the host had to stage.
 };
 
 /// Times of a whole batch.
@@ -76,6 +109,7 @@ struct sample_facts {
   double enqueue_seconds = 0;  ///< The host's time inside the body.
   double host_seconds = 0;     ///< Ungated only: from the call until the device is idle.
   double drain_seconds = 0;    ///< Ungated only: from the end event until the device is idle.
+  double weigh_seconds = 0;    ///< Of the eviction that follows in that phase.
 };
 
 struct round_facts {
@@ -83,7 +117,9 @@ struct round_facts {
   std::vector<activity> activities{};
   bool gate_timed_out = false;
   bool records_dropped = false;
-  double sm_clock_hz = 0;  ///< As the gate measured it; 0 if there was no gate.
+  bool other_context = false;  ///< A traced body used one, which only tracing can wait for.
+  double sm_clock_hz = 0;      ///< As the gate measured it; 0 if there was no gate.
+  double tick_seconds = 0;     ///< The same.
 };
 
 struct device_status {

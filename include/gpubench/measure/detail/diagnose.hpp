@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <gpubench/core/detail/build.hpp>
@@ -34,7 +35,8 @@ inline diagnosis drift(std::span<const double> samples, double least_seconds) {
   }
   return warning{"drift", "times went from " + format_seconds(early.median) + " to " +
                               format_seconds(late.median) +
-                              " while sampling; use --sustain, or add a reset hook"};
+                              " while sampling; if the GPU was heating, raise --sustain, and if "
+                              "the body changes its input, restore all of that in a reset hook"};
 }
 
 /// The middle of the sorted samples holds a gap that is most of their spread.
@@ -58,6 +60,24 @@ inline diagnosis two_clusters(std::span<const double> samples, double least_seco
                  "times cluster at " + format_seconds(median_of(all.first(split))) + " and " +
                      format_seconds(median_of(all.subspan(split))) +
                      ", so the median says little; look for state that changes between runs"};
+}
+
+/// Whether at least `least` samples are far slower than the median, and raise the mean by a tenth.
+inline bool has_tail(std::span<const double> samples, std::size_t least) {
+  const summary times = summarize(samples);
+  const auto slow = [&](double seconds) { return seconds > 2 * times.median + 10e-6; };
+  return times.mean > 1.1 * times.median &&
+         std::cmp_greater_equal(std::ranges::count_if(samples, slow), least);
+}
+
+/// Three, because one or two may be the machine's doing.
+inline diagnosis heavy_tail(std::span<const double> samples) {
+  if (!has_tail(samples, 3)) return std::nullopt;
+  const summary times = summarize(samples);
+  return warning{"heavy-tail",
+                 "some runs take up to " + format_seconds(times.max) + ", so the mean is " +
+                     format_seconds(times.mean) +
+                     "; judge it by that, or make the body one whole cycle of its work"};
 }
 
 /// Differences under `least_seconds` are the clock's own.

@@ -9,8 +9,8 @@
 #include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/core/error.hpp>
+#include <gpubench/measure/detail/contenders.hpp>
 #include <gpubench/measure/detail/device.hpp>
-#include <gpubench/measure/detail/procedure.hpp>
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
@@ -45,7 +45,7 @@ class host_device : public device {
 
   std::vector<measurement> measure(const job& work, const options& how) {
     thermostat unused;
-    return procedure(*this, work, how, unused).run();
+    return measure_job(*this, work, how, unused);
   }
 
  private:

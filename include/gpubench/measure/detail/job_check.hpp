@@ -17,6 +17,7 @@ inline options checked_options(const job& work, options how, const device_traits
     how.cache = cache_mode::warm;
   }
   if (how.batch == 0) throw error("a batch needs at least one run");
+  if (how.verify_runs == 0) throw error("verify_runs must be at least 1");
   if (how.budget_seconds && !(*how.budget_seconds > 0)) throw error("the budget must be positive");
   if (how.batch > 1 && (work.around.reset || work.around.host_reset)) {
     throw error("a body with a reset cannot run in batches; use --batch 1");

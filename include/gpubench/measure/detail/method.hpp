@@ -1,6 +1,7 @@
-// The method: how the bodies allow themselves to be measured, and what changes that.
+// The method: what a body has shown of itself, and the pacing and the clock that follow.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include <gpubench/core/hooks.hpp>
@@ -11,49 +12,69 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Samples taken under another method are void.
 struct method {
-  pacing_mode pacing = pacing_mode::queued;
-  bool host_paced = false;
-  bool escaped = false;
-  bool untraceable = false;  ///< Some sample left no record.
+  bool reset_waits = false;    ///< It runs on the host, or waits for the GPU.
+  bool host_works = false;     ///< Well beyond launching, while the GPU waits.
+  bool stalls = false;         ///< The body waits for the GPU, or overfills its queue.
+  bool never_gated = false;    ///< Not even a graph of it gets behind a gate.
+  bool escaped = false;        ///< Some work is not ordered by the stream.
+  bool late = false;           ///< Another thread enqueues some after the body has returned.
+  bool other_context = false;  ///< The escaped work is in one.
+  bool untraceable = false;    ///< Some sample left no record.
 
   bool operator==(const method&) const = default;
 };
 
-inline method best_method(const hooks& around, timer_kind asked) {
-  if (asked == timer_kind::host) return {.pacing = pacing_mode::ungated};
+inline method first_method(const hooks& around, const options& how, const device_traits& traits) {
   // A reset that is not enqueued would run for a whole group before any of its bodies had.
-  const bool on_host = around.host_reset || (around.reset && !around.reset.takes_stream());
-  return {.pacing = on_host ? pacing_mode::stepped : pacing_mode::queued};
+  return {.reset_waits = around.host_reset || (around.reset && !around.reset.takes_stream()),
+          .never_gated = traits.launches_block || how.host_time == host_time_mode::counted};
 }
 
-inline method after_escape(method found) {
-  found.escaped = true;
-  found.pacing = pacing_mode::ungated;
-  return found;
-}
-
-inline method after_records(method found, std::span<const reading> traced) {
-  for (const reading& sample : traced) {
-    if (sample.escaped) found = after_escape(found);
-    if (sample.body_operations == 0) found.untraceable = true;
-  }
+inline method after_records(method found, const reading& traced, bool other_context) {
+  found.late = found.late || traced.late;
+  found.escaped = found.escaped || traced.escaped || traced.late;
+  found.other_context = found.other_context || (traced.escaped && other_context);
+  found.untraceable = found.untraceable || (traced.body_operations == 0 && !found.late);
   return found;
 }
 
 /// Something waits for the GPU. It may be only the reset, which can run before the gate.
-inline method after_stall(method found, const hooks& around) {
-  const bool try_reset = found.pacing == pacing_mode::queued && around.reset;
-  found.pacing = try_reset ? pacing_mode::stepped : pacing_mode::ungated;
-  found.host_paced = !try_reset;
+inline method after_stall(method found, const hooks& around, timer_kind clock) {
+  if (around.reset && !found.reset_waits) {
+    found.reset_waits = true;
+  } else {
+    (clock == timer_kind::graph ? found.never_gated : found.stalls) = true;
+  }
   return found;
 }
 
-/// The clock that the method leaves no choice of, or else `automatic`.
-inline timer_kind clock_for(const method& found, timer_kind asked, bool traceable) {
-  const bool traced = traceable && !found.untraceable;
-  if (asked == timer_kind::host) return asked;
-  if (found.escaped) return traced ? timer_kind::trace : timer_kind::host;
-  return traced || asked == timer_kind::graph ? asked : timer_kind::event;
+/// A graph replaces the host's part of the body, so what that part forces does not hold for it.
+inline bool host_paced(const method& found, timer_kind clock) {
+  return found.never_gated || (clock != timer_kind::graph && (found.host_works || found.stalls));
+}
+
+inline pacing_mode pacing_for(const method& found, timer_kind clock, const options& how) {
+  if (clock == timer_kind::host || found.escaped || host_paced(found, clock)) {
+    return pacing_mode::ungated;
+  }
+  // An event pair's overhead is constant only where the GPU has fetched the whole sample before it
+  // starts. But the pauses between such samples would ease a sustained load.
+  const bool alone = clock == timer_kind::calibrated && how.sustain_seconds <= 0;
+  return found.reset_waits || alone ? pacing_mode::stepped : pacing_mode::queued;
+}
+
+/// The one clock that sees all of every body, or else the one asked for, which may be `automatic`.
+inline timer_kind clock_for(std::span<const method> bodies, const options& how, bool traceable) {
+  const auto any = [&](bool method::* fact) { return std::ranges::any_of(bodies, fact); };
+  const bool traced = traceable && !any(&method::untraceable);
+  const bool host_counts = how.host_time == host_time_mode::counted || any(&method::host_works);
+  if (traced && (any(&method::late) || any(&method::other_context))) return timer_kind::trace;
+  if (how.timer == timer_kind::host) return how.timer;
+  if (any(&method::escaped)) return traced && !host_counts ? timer_kind::trace : timer_kind::host;
+  if (how.timer == timer_kind::event || how.timer == timer_kind::graph) return how.timer;
+  // Records begin with the first launch, and so miss what the host did before it.
+  const bool records_miss_host = how.timer == timer_kind::trace && host_counts;
+  return traced && !records_miss_host ? how.timer : timer_kind::calibrated;
 }
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -1,87 +1,82 @@
-// Plans and runs rounds, and keeps the method, which nothing else changes.
+// Plans and runs rounds, and keeps the bodies' methods, which nothing else changes.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/core/options.hpp>
 #include <gpubench/measure/detail/device.hpp>
+#include <gpubench/measure/detail/host_time.hpp>
 #include <gpubench/measure/detail/method.hpp>
 #include <gpubench/measure/detail/reading.hpp>
 #include <gpubench/measure/detail/round_sizer.hpp>
+#include <gpubench/stats/summary.hpp>
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
-/// What the probe finds out that no single round shows.
-struct probe_findings {
-  bool escaped = false;
-  double longest_seconds = 0;
-};
-
 class pacer {
  public:
-  pacer(device& target, const job& work, const options& how)
+  pacer(device& target, const job& work, const options& how, bool traceable)
       : device_(target),
         work_(work),
         how_(how),
-        found_(best_method(work.around, how.timer)),
-        sizer_(target.traits()) {}
+        traits_(target.traits()),
+        traceable_(traceable),
+        found_(work.bodies.size(), first_method(work.around, how, traits_)),
+        known_(work.bodies.size()),
+        sizer_(traits_) {}
 
-  [[nodiscard]] const method& found() const { return found_; }
+  [[nodiscard]] const std::vector<method>& found() const { return found_; }
+  [[nodiscard]] const device_traits& traits() const { return traits_; }
   [[nodiscard]] const round_sizer& sizer() const { return sizer_; }
   [[nodiscard]] double load_seconds() const { return load_seconds_; }
   [[nodiscard]] double sm_clock_hz() const { return sm_clock_hz_; }
+  [[nodiscard]] bool traceable() const { return traceable_; }
+  [[nodiscard]] double dirty_share(std::size_t body) const { return known_[body].dirty_share; }
+  [[nodiscard]] double host_seconds(std::size_t body) const { return known_[body].host_seconds; }
 
-  void adopt(const probe_findings& probed) {
-    if (probed.escaped) found_ = after_escape(found_);
-    quick_ = probed.longest_seconds < device_.traits().quick_body_seconds && !found_.escaped;
-    // A graph replaces the host's part of the body, so what that part forced no longer holds.
-    if (how_.timer == timer_kind::graph && !found_.escaped) {
-      found_ = {.pacing = best_method(work_.around, how_.timer).pacing,
-                .untraceable = found_.untraceable};
+  /// The clock that shows the most of a body.
+  [[nodiscard]] timer_kind watching_clock() const {
+    if (!traits_.asynchronous) return timer_kind::host;
+    return traceable_ ? timer_kind::trace : timer_kind::event;
+  }
+
+  [[nodiscard]] double launch_seconds(std::size_t body) const {
+    return launch_allowance(traits_, known_[body].operations, how_.batch);
+  }
+
+  void note_escape(std::size_t body) { found_[body].escaped = true; }
+  void note_dirty_share(std::size_t body, double share) { known_[body].dirty_share = share; }
+  void note_longest(double seconds) { quick_ = seconds < traits_.quick_body_seconds; }
+
+  /// A sample of each of `bodies` under its method, on the next copy. `no_body` is treated as
+  /// `like` is.
+  round_plan plan(std::span<const std::size_t> bodies, timer_kind clock, phase purpose,
+                  std::size_t like = 0) {
+    round_plan next{.timer = clock,
+                    .evict_multiple = evict_multiple(),
+                    .evict_persisting = how_.cache == cache_mode::cold,
+                    .batch = how_.batch,
+                    .samples_per_gate = std::min<std::size_t>(bodies.size(), 8),
+                    .purpose = purpose};
+    next.gate_timeout_seconds = sizer_.gate_timeout_seconds(next.samples_per_gate);
+    for (const std::size_t body : bodies) {
+      const std::size_t whose = body == no_body ? like : body;
+      next.turns.push_back({.body = body,
+                            .copy = next_copy(),
+                            .pacing = pacing_for(found_[whose], clock, how_),
+                            .dirty_share = known_[whose].dirty_share,
+                            .linger_seconds = found_[whose].late ? linger_seconds : 0});
     }
-  }
-
-  /// Reading 1.25 x L2 evicts all clean lines. Dirty ones take longer: 1.5 x for the little that a
-  /// quick body can write, and 2 x for any other's.
-  [[nodiscard]] double evict_multiple() const {
-    if (how_.cache != cache_mode::cold) return 0;
-    if (work_.around.reset || work_.around.host_reset) return full_eviction;
-    return quick_ ? 1.5 : 2;
-  }
-
-  /// A plan under the current method, for `turns`.
-  [[nodiscard]] round_plan plan(std::vector<turn> turns, timer_kind clock, phase purpose) const {
-    const std::size_t gated =
-        found_.pacing == pacing_mode::queued ? std::min(turns.size(), samples_per_gate) : 1;
-    return {.turns = std::move(turns),
-            .timer = clock,
-            .pacing = found_.pacing,
-            .evict_multiple = evict_multiple(),
-            .batch = how_.batch,
-            .samples_per_gate = gated,
-            .gate_timeout_seconds = sizer_.gate_timeout_seconds(gated),
-            .purpose = purpose};
-  }
-
-  /// Turns `position` and on of the balanced order, each on the next copy.
-  std::vector<turn> turns(std::size_t position, std::size_t count) {
-    std::vector<turn> next(count);
-    for (turn& entry : next) entry = turn_of(balanced_turn(position++, work_.bodies.size()));
     return next;
   }
 
-  turn turn_of(std::size_t body) {
-    if (how_.cache != cache_mode::rotate) return {.body = body};
-    const std::size_t copy = copy_ % work_.copies;
-    copy_ = copy + how_.batch;
-    return {.body = body, .copy = copy};
-  }
-
-  /// One ungated sample, which counts whatever it shows.
+  /// One sample, which counts whatever it shows.
   reading run_once(const round_plan& planned) {
     const double start = device_.now();
     const round_facts facts =
@@ -95,7 +90,7 @@ class pacer {
     const round_facts facts = device_.run(work_, planned);
     const double seconds = device_.now() - start;
     if (facts.gate_timed_out) {
-      note_timeout(planned.turns.size());
+      note_timeout(planned);
       return {};
     }
     lone_timeouts_ = 0;
@@ -103,39 +98,141 @@ class pacer {
     if (facts.sm_clock_hz > 0) sm_clock_hz_ = facts.sm_clock_hz;
 
     std::vector<reading> readings = read(planned, facts, seconds);
-    const pacing_mode before = found_.pacing;
-    if (planned.timer == timer_kind::trace) found_ = after_records(found_, readings);
-    if (found_.pacing != before) readings.clear();
+    const std::vector<method> before = found_;
+    for (std::size_t body = 0; body < found_.size(); ++body) {
+      learn_of(body, planned, readings, facts.other_context);
+    }
+    if (found_ != before) readings.clear();
     return readings;
   }
 
+  /// A sample of each of `bodies`, in as many rounds as that takes. `adjust` edits their plans.
+  std::vector<reading> run_all(std::span<const std::size_t> bodies, timer_kind clock, phase purpose,
+                               const std::function<void(round_plan&)>& adjust = {},
+                               std::size_t like = 0) {
+    std::vector<reading> all;
+    while (all.size() < bodies.size()) {
+      const std::size_t size = sizer_.size(bodies.size() - all.size(), 1);
+      round_plan next = plan(bodies.subspan(all.size(), size), clock, purpose, like);
+      if (adjust) adjust(next);
+      for (reading& sample : run(next)) all.push_back(std::move(sample));
+    }
+    return all;
+  }
+
  private:
-  static constexpr std::size_t samples_per_gate = 8;
+  static constexpr double linger_seconds = 10e-3;
+
+  /// What does not void samples when it changes.
+  struct knowledge {
+    std::size_t operations = 0;
+    double host_seconds = 0;  ///< As last measured without a gate.
+    double dirty_share = 0;
+  };
+
+  /// Reading 1.25 x L2 evicts all clean lines. Dirty ones take longer: 1.5 x for the little that a
+  /// quick body can write, and 2 x for any other's.
+  [[nodiscard]] double evict_multiple() const {
+    if (how_.cache != cache_mode::cold && how_.cache != cache_mode::clean) return 0;
+    if (work_.around.reset || work_.around.host_reset) return full_eviction;
+    return quick_ && std::ranges::none_of(found_, &method::escaped) ? 1.5 : 2;
+  }
+
+  std::size_t next_copy() {
+    if (how_.cache != cache_mode::rotate) return 0;
+    const std::size_t copy = copy_ % work_.copies;
+    copy_ = copy + how_.batch;
+    return copy;
+  }
 
   std::vector<reading> read(const round_plan& planned, const round_facts& facts, double seconds) {
-    std::vector<reading> readings = read_round(facts, device_.traits());
+    if (facts.tick_seconds > 0 && planned.timer == timer_kind::trace) {
+      traits_.traced_tick_seconds = facts.tick_seconds;
+    }
+    std::vector<reading> readings = read_round(facts, traits_, planned.batch);
     for (std::size_t i = 0; i < readings.size(); ++i) readings[i].body = planned.turns[i].body;
+    if (std::ranges::count(planned.turns, no_body, &turn::body) > 0) return readings;
     // Warm-up runs are single, and the samples to be sized are batches.
     sizer_.learn(readings,
                  seconds * static_cast<double>(how_.batch) / static_cast<double>(planned.batch));
     return readings;
   }
 
-  /// A big round may just have filled the queue, and one timeout may be the host's scheduler or a
-  /// kernel being loaded. Two in a row for a single sample mean that something waits for the GPU.
-  void note_timeout(std::size_t samples) {
-    if (samples > 1) {
-      sizer_.halve(samples);
-    } else if (++lone_timeouts_ == 2) {
+  void learn_of(std::size_t body, const round_plan& planned, std::span<const reading> readings,
+                bool other_context) {
+    const bool was_late = found_[body].late;
+    std::vector<double> gated_host_seconds;
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+      const reading& sample = readings[i];
+      if (sample.body != body) continue;
+      if (planned.timer == timer_kind::trace) {
+        found_[body] = after_records(found_[body], sample, other_context);
+        known_[body].operations = sample.body_operations;
+      }
+      if (planned.turns[i].pacing == pacing_mode::ungated) continue;
+      if (!traceable_) known_[body].operations = guessed_operations(traits_, sample);
+      gated_host_seconds.push_back(sample.enqueue_seconds);
+    }
+    if (found_[body].late && !was_late) wait_for_strays();
+    if (planned.timer != timer_kind::graph && how_.host_time == host_time_mode::automatic &&
+        median_of(gated_host_seconds) >
+            std::max(launch_seconds(body), 2 * known_[body].host_seconds)) {
+      time_the_host(body);
+    }
+  }
+
+  /// Work must show in three runs out of three, as the host's scheduler can slow any one.
+  void time_the_host(std::size_t body) {
+    for (int run = 0; run < 3; ++run) {
+      const reading sample = run_once({.turns = {{.body = body, .copy = next_copy()}},
+                                       .timer = watching_clock(),
+                                       .batch = how_.batch,
+                                       .purpose = phase::probe});
+      if (traceable_) known_[body].operations = sample.body_operations;
+      known_[body].host_seconds = sample.enqueue_seconds;
+      if (how_.host_time == host_time_mode::hidden ||
+          !host_holds_gpu_back(sample, launch_seconds(body), traits_)) {
+        sizer_.allow_for_host(sample.enqueue_seconds);
+        return;
+      }
+    }
+    found_[body].host_works = true;
+  }
+
+  /// The other thread may be far behind, and its backlog belongs to no later sample.
+  void wait_for_strays() {
+    const round_plan idle{.turns = {{.body = no_body, .linger_seconds = linger_seconds}},
+                          .timer = timer_kind::trace,
+                          .purpose = phase::probe};
+    for (int waits = 0; waits < 100 && read_round(device_.run(work_, idle))[0].late; ++waits) {
+    }
+  }
+
+  /// A big round may just have filled the queue, and one timeout may be a slow host or a kernel
+  /// being loaded. A second, with time allowed for the host, means that something waits for the
+  /// GPU.
+  void note_timeout(const round_plan& planned) {
+    const std::size_t body = planned.turns[0].body;
+    if (planned.turns.size() > 1) {
+      sizer_.halve(planned.turns.size());
+    } else if (++lone_timeouts_ == 1) {
+      if (body != no_body && planned.timer != timer_kind::graph) time_the_host(body);
+    } else {
       lone_timeouts_ = 0;
-      found_ = after_stall(found_, work_.around);
+      for (std::size_t i = 0; i < found_.size(); ++i) {
+        if (body == i) found_[i] = after_stall(found_[i], work_.around, planned.timer);
+        if (body == no_body) found_[i].never_gated = true;
+      }
     }
   }
 
   device& device_;
   const job& work_;
   const options& how_;
-  method found_;
+  device_traits traits_;
+  bool traceable_;
+  std::vector<method> found_;
+  std::vector<knowledge> known_;
   round_sizer sizer_;
   std::size_t copy_ = 1;  // Verification has just used copy 0.
   int lone_timeouts_ = 0;
@@ -143,5 +240,11 @@ class pacer {
   double load_seconds_ = 0;
   double sm_clock_hz_ = 0;
 };
+
+inline void without_eviction(round_plan& plan) { plan.evict_multiple = 0; }
+
+inline void without_gate(round_plan& plan) {
+  for (turn& next : plan.turns) next.pacing = pacing_mode::ungated;
+}
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

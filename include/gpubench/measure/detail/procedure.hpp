@@ -1,6 +1,7 @@
-// One measurement from start to end: verify, warm up, probe, sample, verify again, diagnose.
+// One measurement from start to end: verify, warm up, probe, weigh, sample, audit, verify again.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -11,7 +12,9 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/measurement.hpp>
 #include <gpubench/core/options.hpp>
+#include <gpubench/measure/detail/audit.hpp>
 #include <gpubench/measure/detail/clock_choice.hpp>
+#include <gpubench/measure/detail/dirty_share.hpp>
 #include <gpubench/measure/detail/job_check.hpp>
 #include <gpubench/measure/detail/probe.hpp>
 #include <gpubench/measure/detail/thermostat.hpp>
@@ -26,134 +29,177 @@ class procedure {
   procedure(device& target, const job& work, const options& how, thermostat& heat)
       : device_(target),
         work_(work),
-        traits_(target.traits()),
-        how_(checked_options(work, how, traits_)),
+        how_(checked_options(work, how, target.traits())),
         heat_(heat),
-        warmup_(how.warmup ? how.warmup : any_policy(fixed{1})),
-        plain_clock_(traits_.asynchronous ? timer_kind::event : timer_kind::host),
-        rounds_(target, work, how_),
-        checks_(target, rounds_, work.around) {}
+        no_trace_(work.profile || work.no_cupti ? "not wanted" : target.why_not_traceable()),
+        rounds_(target, work, how_, no_trace_.empty()),
+        checks_(target, rounds_, work.around),
+        probed_(bodies()) {}
 
   std::vector<measurement> run() {
-    if (work_.profile) return run_for_profiler();
-    no_trace_ = device_.why_not_traceable();
     const double start = device_.now();
-    heat_.cool_down(device_, work_);
-
-    std::vector<reading> first_calls;
-    if (warmup_.more({}) == 0) {
-      first_calls = checked_runs(phase::samples);
-    } else {
-      warm_up();
-    }
-    if (traits_.asynchronous) rounds_.adopt(probe(rounds_, bodies(), traits_, no_trace_.empty()));
+    if (!work_.profile) heat_.cool_down(device_, work_);
+    warm_up();
+    if (work_.profile) return run_for_profiler();
+    if (asynchronous()) probed_ = probe(rounds_);
     heat_.observe(rounds_.sm_clock_hz());
     reach_steady_state();
 
-    std::vector<measurement> all = sample(first_calls);
+    std::vector<measurement> all = sample();
     heat_.note_load_ended(device_);
-    if (work_.around.verify) checked_runs(phase::verify);
+    if (work_.around.verify) verify_as_timed(all[0].timer);
     for (measurement& m : all) m.measuring_seconds = device_.now() - start - checks_.seconds();
     return all;
   }
 
  private:
   [[nodiscard]] std::size_t bodies() const { return work_.bodies.size(); }
+  [[nodiscard]] bool asynchronous() const { return rounds_.traits().asynchronous; }
+  [[nodiscard]] bool skips_warm_up() const { return how_.warmup && how_.warmup.more({}) == 0; }
 
-  /// One verified run of each body, without a gate.
-  std::vector<reading> checked_runs(phase purpose) {
-    std::vector<reading> runs;
-    for (std::size_t body = 0; body < bodies(); ++body) {
-      round_plan plan{.turns = {{.body = body}}, .timer = plain_clock_, .purpose = purpose};
-      if (purpose == phase::samples) {
-        plan =
-            rounds_.plan(plan.turns, no_trace_.empty() ? timer_kind::trace : plain_clock_, purpose);
-        plan.pacing = pacing_mode::ungated;
-      }
-      runs.push_back(checks_.run(plan));
-    }
-    return runs;
+  /// The clock of runs whose times nobody needs.
+  [[nodiscard]] timer_kind plain_clock() const {
+    return asynchronous() ? timer_kind::event : timer_kind::host;
   }
 
+  /// One run of each body on copy 0, which is what `verify` checks.
+  round_plan checked_plan(std::size_t body, timer_kind clock, phase purpose) {
+    round_plan plan = rounds_.plan(std::array{body}, clock, purpose);
+    plan.turns[0].copy = 0;
+    return plan;
+  }
+
+  /// Without a warm-up, the first calls are samples.
   void warm_up() {
-    const double first = checked_runs(phase::warm_up).front().seconds_by(plain_clock_);
-    run_untimed(device_, rounds_, bodies(), {.timer = plain_clock_}, warmup_,
-                how_.budget_seconds.value_or(warmup_.default_budget_seconds()), {first});
+    for (std::size_t body = 0; body < bodies(); ++body) {
+      round_plan plan = checked_plan(body, rounds_.watching_clock(), phase::warm_up);
+      (skips_warm_up() ? without_gate : as_first_calls)(plan);
+      first_calls_.push_back(checks_.run(plan));
+    }
+    const any_policy until = how_.warmup ? how_.warmup : any_policy(fixed{1});
+    run_untimed(device_, rounds_, plain_clock(), as_first_calls, until,
+                how_.budget_seconds.value_or(until.default_budget_seconds()),
+                {first_calls_[0].seconds_by(plain_clock())});
   }
 
-  /// Rotation is steady once every copy has been used; power, after `sustain_seconds` of load.
+  /// Of the cache, and after `sustain_seconds` of load, of the GPU's power.
   void reach_steady_state() {
-    const round_plan like{
-        .timer = plain_clock_, .pacing = pacing_mode::queued, .batch = how_.batch};
+    const bool replays = clock_for(rounds_.found(), how_, rounds_.traceable()) == timer_kind::graph;
+    const timer_kind clock = replays ? timer_kind::graph : plain_clock();
+    for (std::size_t body = 0; body < bodies() && how_.cache == cache_mode::cold; ++body) {
+      const double seconds = std::max(probed_[body].event_seconds, probed_[body].span_seconds);
+      const bool slow =
+          seconds > rounds_.traits().slow_body_seconds ||
+          (how_.budget_seconds && 20 * rounds_.sizer().sample_seconds() > *how_.budget_seconds / 2);
+      rounds_.note_dirty_share(
+          body,
+          steady_dirty_share(rounds_, body, replays ? clock : rounds_.watching_clock(), slow));
+    }
     if (how_.cache == cache_mode::rotate) {
-      run_untimed(device_, rounds_, bodies(), like, fixed{work_.copies / how_.batch},
+      run_untimed(device_, rounds_, clock, without_eviction, fixed{work_.copies / how_.batch},
                   how_.budget_seconds.value_or(1));
     }
-    run_untimed(device_, rounds_, bodies(), like, endless{}, how_.sustain_seconds);
+    run_untimed(device_, rounds_, clock, without_eviction, endless{}, how_.sustain_seconds);
   }
 
-  std::vector<measurement> sample(std::span<const reading> first_calls) {
-    const stopping_rule stop(device_, how_, bodies(), rounds_.sizer().sample_seconds());
+  std::vector<measurement> sample() {
     for (;;) {
       try {
-        sampler samples(rounds_, stop, bodies(), how_.batch, first_calls);
-        timer_kind clock = clock_for(rounds_.found(), how_.timer, no_trace_.empty());
-        if (clock == timer_kind::automatic) clock = truer_clock(samples, rounds_, stop, traits_);
-        const bool content = samples.until_content(clock, max_samples, [] { return false; });
-        if (samples.count(clock) == 0) throw error("the stopping policy asks for no samples");
-        return conclude(samples.bodies(), clock, content ? stop.name() : "budget");
+        return sample_under_one_method();
       } catch (const method_changed&) {
-        // Start again, with what is left of the budget.
+        // Each change is for good, so there are only a few.
       }
     }
   }
 
-  std::vector<measurement> conclude(const std::vector<series>& samples, timer_kind clock,
-                                    const std::string& stopped_by) {
+  std::vector<measurement> sample_under_one_method() {
+    const stopping_rule stop(device_, rounds_, how_);
+    sampler samples(rounds_, stop, how_.batch,
+                    std::span(first_calls_).first(skips_warm_up() ? bodies() : 0));
+    timer_kind clock = clock_for(rounds_.found(), how_, rounds_.traceable());
+    if (clock == timer_kind::automatic) clock = truer_clock(samples, rounds_, stop, how_);
+    const bool content = samples.until_content(clock, max_samples, [] { return false; });
+    if (samples.count(clock) == 0) throw error("the stopping policy asks for no samples");
+    const auto tailed = [&](const series& body) { return has_tail(body.times(clock), 1); };
+    if (asynchronous() && !how_.stop && !skips_warm_up() &&
+        std::ranges::any_of(samples.bodies(), tailed)) {
+      samples.up_to(clock, 256);  // Enough for the mean to say something.
+    }
+
     device_status status = device_.status();
     // The gate reads the clock under load; NVML's reading comes after it, and lags.
     if (rounds_.sm_clock_hz() > 0) status.condition.sm_clock_hz = rounds_.sm_clock_hz();
     std::vector<measurement> all(bodies(), {.cache = how_.cache,
-                                            .pacing = rounds_.found().pacing,
                                             .batch = how_.batch,
-                                            .stopped_by = stopped_by,
+                                            .stopped_by = content ? stop.name() : "budget",
                                             .verified = static_cast<bool>(work_.around.verify),
                                             .load_seconds = rounds_.load_seconds(),
                                             .gpu = status.condition});
-    const double tick = traits_.resolution_seconds(clock) / static_cast<double>(how_.batch);
     for (std::size_t body = 0; body < bodies(); ++body) {
       measurement& m = all[body];
-      samples[body].describe(m, clock);
-      add_warnings(m, {work_, how_, traits_, rounds_.found(), samples[body], no_trace_,
-                       status.other_processes, heat_.rested_hz()});
+      samples.bodies()[body].describe(m, clock);
+      m.pacing = pacing_for(rounds_.found()[body], clock, how_);
+      if (how_.cache == cache_mode::cold) m.dirty_share = rounds_.dirty_share(body);
+
+      audit_findings audited;
+      if (asynchronous()) audited = audit(device_, rounds_, how_, body, m.samples, clock);
+      samples.require_same_method();
+      if (clock == timer_kind::graph && audited.busy_seconds > 2 * m.time.median + 5e-6) {
+        refuse(body, "the graph lacks work that the body does: a call keeps the GPU busy for " +
+                         format_seconds(audited.busy_seconds) + ", and a replay takes " +
+                         format_seconds(m.time.median) + "; use --timer auto");
+      }
+      const circumstances known{work_,
+                                how_,
+                                rounds_,
+                                body,
+                                first_calls_[body],
+                                probed_[body],
+                                samples.bodies()[body],
+                                audited,
+                                no_trace_,
+                                status.other_processes,
+                                heat_.rested_hz()};
+      warning_list(m, known).add_all();
       if (body == 0) continue;
-      m.versus = compare_paired(all[0].samples, m.samples, tick);
+      m.versus = compare_paired(
+          all[0].samples, m.samples,
+          rounds_.traits().resolution_seconds(clock) / static_cast<double>(how_.batch));
       m.versus->baseline = work_.bodies[0].name;
     }
     return all;
   }
 
-  std::vector<measurement> run_for_profiler() {
-    warm_up();
+  /// With the samples' gate, eviction, batch and graph.
+  void verify_as_timed(timer_kind clock) {
+    // Tracing is on by now, and changes nothing that a body writes.
+    if (clock == timer_kind::event || clock == timer_kind::calibrated)
+      clock = rounds_.watching_clock();
     for (std::size_t body = 0; body < bodies(); ++body) {
-      rounds_.run_once({.turns = {{.body = body}},
-                        .timer = timer_kind::host,
-                        .evict_multiple = rounds_.evict_multiple(),
-                        .purpose = phase::profile});
+      for (std::size_t run = 0; run < how_.verify_runs; ++run) {
+        checks_.run(checked_plan(body, clock, phase::verify));
+      }
+    }
+  }
+
+  std::vector<measurement> run_for_profiler() {
+    for (std::size_t body = 0; body < bodies(); ++body) {
+      round_plan plan = checked_plan(body, timer_kind::host, phase::profile);
+      plan.batch = 1;
+      rounds_.run_once(plan);
     }
     return {bodies(), measurement{.verified = static_cast<bool>(work_.around.verify)}};
   }
 
   device& device_;
   const job& work_;
-  device_traits traits_;
   options how_;
   thermostat& heat_;
-  any_policy warmup_;
-  timer_kind plain_clock_;
+  std::string no_trace_;
   pacer rounds_;
   verifier checks_;
-  std::string no_trace_;
+  std::vector<reading> first_calls_;
+  std::vector<reading> probed_;
 };
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <set>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,15 +24,21 @@ struct kernel_total {
 /// Times of a whole batch.
 struct reading : sample_facts {
   std::size_t body = 0;
+  double calibrated_seconds = 0;
   std::size_t body_operations = 0;  ///< Records of the body. Without any, the span is unknown.
   std::size_t operations = 0;       ///< With those of the reset and the eviction.
+  std::size_t streams = 0;
   double span_seconds = 0;
   double busy_seconds = 0;
-  bool escaped = false;  ///< Some of the work was not ordered by the benchmark's stream.
+  double overlap_seconds = 0;  ///< In which a run of the batch had begun before the last had ended.
+  bool escaped = false;        ///< Some of the work was not ordered by the benchmark's stream.
+  bool late = false;           ///< Some was enqueued after the body had returned.
+  bool pageable = false;
   std::vector<kernel_total> kernels{};
 
   [[nodiscard]] double seconds_by(timer_kind clock) const {
     if (clock == timer_kind::trace) return span_seconds;
+    if (clock == timer_kind::calibrated) return calibrated_seconds;
     return clock == timer_kind::host ? host_seconds : event_seconds;
   }
 };
@@ -39,52 +47,77 @@ inline double seconds_between(std::int64_t start_ns, std::int64_t end_ns) {
   return static_cast<double>(end_ns - start_ns) / 1e9;
 }
 
+/// 0 unless the records divide evenly among the runs.
+inline double overlap_of_runs(std::vector<activity> body, std::size_t batch) {
+  if (batch < 2 || body.size() % batch != 0) return 0;
+  std::ranges::stable_sort(body, {}, &activity::call);
+  const std::size_t each = body.size() / batch;
+  double overlap = 0;
+  for (std::size_t first = each; first < body.size(); first += each) {
+    const std::span all(body);
+    const auto ended = std::ranges::max(all.subspan(first - each, each), {}, &activity::end_ns);
+    const auto began = std::ranges::min(all.subspan(first, each), {}, &activity::start_ns);
+    overlap += std::max(seconds_between(began.start_ns, ended.end_ns), 0.0);
+  }
+  return overlap;
+}
+
 /// `body` is one sample's records in order of their start; `ready_ns` is when its reset and
 /// eviction had ended.
 inline void read_records(reading& sample, const std::vector<activity>& body, std::int64_t ready_ns,
                          const device_traits& traits) {
   std::int64_t covered_ns = body.front().start_ns;
   std::int64_t busy_ns = 0;
+  std::set<std::uint32_t> streams;
   for (const activity& record : body) {
     busy_ns += std::max(record.end_ns, covered_ns) - std::max(record.start_ns, covered_ns);
     covered_ns = std::max(covered_ns, record.end_ns);
+    streams.insert(record.stream);
+    sample.late = sample.late || record.from == origin::stray;
+    sample.pageable = sample.pageable || record.pageable;
 
-    auto total = std::find_if(sample.kernels.begin(), sample.kernels.end(),
-                              [&](const kernel_total& seen) { return seen.name == record.name; });
+    auto total = std::ranges::find(sample.kernels, record.name, &kernel_total::name);
     if (total == sample.kernels.end()) total = sample.kernels.insert(total, {.name = record.name});
     ++total->calls;
     total->seconds += seconds_between(record.start_ns, record.end_ns);
   }
   sample.body_operations = body.size();
-  sample.span_seconds = seconds_between(body.front().start_ns, covered_ns);
+  sample.streams = streams.size();
   sample.busy_seconds = seconds_between(0, busy_ns);
+  // The wait for another thread to get round to its launch is no part of the GPU's work.
+  sample.span_seconds =
+      sample.late ? sample.busy_seconds : seconds_between(body.front().start_ns, covered_ns);
 
   // The slack allows for the engines' timestamps and the two clocks not quite agreeing.
-  const double slack = traits.event_jitter_seconds;
+  const double slack = traits.event_jitter_seconds + 2 * traits.tick_seconds;
   const bool began_early = body.front().start_ns + std::llround(slack / 2 * 1e9) < ready_ns;
   const bool outlasted_events = sample.span_seconds > 1.01 * sample.event_seconds + slack;
   sample.escaped = began_early || outlasted_events;
 }
 
-inline std::vector<reading> read_round(const round_facts& facts, const device_traits& traits = {}) {
+inline std::vector<reading> read_round(const round_facts& facts, const device_traits& traits = {},
+                                       std::size_t batch = 1) {
   const std::size_t count = facts.samples.size();
   std::vector<reading> readings(count);
   std::vector<std::vector<activity>> bodies(count);
   std::vector<std::int64_t> ready_ns(count, std::numeric_limits<std::int64_t>::min());
   for (const activity& record : facts.activities) {
     ++readings[record.sample].operations;
-    if (record.in_body) {
-      bodies[record.sample].push_back(record);
-    } else {
+    if (record.from == origin::preparation) {
       ready_ns[record.sample] = std::max(ready_ns[record.sample], record.end_ns);
+    } else {
+      bodies[record.sample].push_back(record);
     }
   }
   for (std::size_t i = 0; i < count; ++i) {
-    static_cast<sample_facts&>(readings[i]) = facts.samples[i];
+    reading& sample = readings[i];
+    static_cast<sample_facts&>(sample) = facts.samples[i];
+    sample.calibrated_seconds =
+        std::max(sample.event_seconds - traits.event_overhead_seconds, traits.tick_seconds);
     if (bodies[i].empty() || facts.records_dropped) continue;
-    std::sort(bodies[i].begin(), bodies[i].end(),
-              [](const activity& a, const activity& b) { return a.start_ns < b.start_ns; });
-    read_records(readings[i], bodies[i], ready_ns[i], traits);
+    std::ranges::sort(bodies[i], {}, &activity::start_ns);
+    read_records(sample, bodies[i], ready_ns[i], traits);
+    if (batch > 1) sample.overlap_seconds = overlap_of_runs(bodies[i], batch);
   }
   return readings;
 }

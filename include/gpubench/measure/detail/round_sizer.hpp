@@ -19,6 +19,13 @@ constexpr std::size_t balanced_turn(std::size_t position, std::size_t count) {
   return (first_row + block) % count;
 }
 
+inline std::vector<std::size_t> balanced_turns(std::size_t position, std::size_t size,
+                                               std::size_t bodies) {
+  std::vector<std::size_t> next(size);
+  for (std::size_t& body : next) body = balanced_turn(position++, bodies);
+  return next;
+}
+
 /// Learns what a sample costs, and sizes rounds from that.
 class round_sizer {
  public:
@@ -34,6 +41,9 @@ class round_sizer {
     }
   }
 
+  /// A body takes that long on the host, and the gate is to hide it.
+  void allow_for_host(double seconds) { host_seconds_ = std::max(host_seconds_, seconds); }
+
   /// After a round of `size` made the gate time out.
   void halve(std::size_t size) { most_ = std::max<std::size_t>(size / 2, 1); }
 
@@ -44,7 +54,7 @@ class round_sizer {
         std::min(seconds_left, longest_round_seconds) / std::max(sample_seconds_, 1e-9);
     const auto in_time = static_cast<std::size_t>(std::clamp(affordable, 1.0, 1e6));
     return std::max<std::size_t>(
-        std::min({wanted, most_, in_time, queue_entries_ / (operations_ + 2)}), 1);
+        std::min({wanted, most_, in_time, queue_entries_ / (operations_ + 3)}), 1);
   }
 
   /// Long enough to enqueue the round, and short enough that a body which waits for the GPU, and
@@ -52,7 +62,9 @@ class round_sizer {
   [[nodiscard]] double gate_timeout_seconds(std::size_t size) const {
     constexpr double base_seconds = 5e-3;
     const double each_seconds = 30e-6 + 3 * std::min(enqueue_seconds_, base_seconds);
-    return std::min(base_seconds + static_cast<double>(size - 1) * each_seconds, 10 * base_seconds);
+    return std::min(base_seconds + static_cast<double>(size - 1) * each_seconds,
+                    10 * base_seconds) +
+           2 * host_seconds_ * static_cast<double>(size);
   }
 
   /// Wall time, with the reset and the eviction.
@@ -64,6 +76,7 @@ class round_sizer {
   std::size_t operations_ = 1;
   double sample_seconds_ = 0;
   double enqueue_seconds_ = 0;
+  double host_seconds_ = 0;
 };
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -19,14 +19,14 @@ struct method_changed {};
 class sampler {
  public:
   /// `first_calls` head each clock's samples: they are the first, when there is no warm-up.
-  sampler(pacer& rounds, const stopping_rule& stop, std::size_t bodies, std::size_t batch,
+  sampler(pacer& rounds, const stopping_rule& stop, std::size_t batch,
           std::span<const reading> first_calls)
       : rounds_(rounds),
         stop_(stop),
         batch_(batch),
         first_calls_(first_calls),
         method_(rounds.found()),
-        series_(bodies) {}
+        series_(method_.size()) {}
 
   [[nodiscard]] const std::vector<series>& bodies() const { return series_; }
 
@@ -57,6 +57,10 @@ class sampler {
     while (count(clock) < target && stop_.seconds_left() > 0) take(clock, target - count(clock));
   }
 
+  void require_same_method() const {
+    if (rounds_.found() != method_) throw method_changed{};  // NOLINT(*-exception-baseclass)
+  }
+
  private:
   void begin(timer_kind clock) {
     if (count(clock) > 0) return;
@@ -74,9 +78,9 @@ class sampler {
     do {
       const std::size_t fit = rounds_.sizer().size(blocks * bodies, stop_.seconds_left());
       if (left == 0) left = std::max<std::size_t>(fit / bodies, 1) * bodies;
-      const std::vector<reading> taken = rounds_.run(
-          rounds_.plan(rounds_.turns(position_, std::min(fit, left)), clock, phase::samples));
-      if (rounds_.found() != method_) throw method_changed{};  // NOLINT(*-exception-baseclass)
+      const std::vector<reading> taken = rounds_.run(rounds_.plan(
+          balanced_turns(position_, std::min(fit, left), bodies), clock, phase::samples));
+      require_same_method();
       for (const reading& sample : taken) series_[sample.body].add(clock, sample, batch_);
       position_ += taken.size();
       left -= taken.size();
@@ -87,7 +91,7 @@ class sampler {
   const stopping_rule& stop_;
   std::size_t batch_;
   std::span<const reading> first_calls_;
-  method method_;
+  std::vector<method> method_;
   std::vector<series> series_;
   std::size_t position_ = 0;
 };

@@ -23,6 +23,9 @@ class series {
     enqueue_.push_back(sample.enqueue_seconds / runs);
     times_[static_cast<std::size_t>(clock)].push_back(sample.seconds_by(clock) / runs);
     if (clock == timer_kind::trace) add_records(sample, runs);
+    if (clock == timer_kind::calibrated) {
+      times_[static_cast<std::size_t>(timer_kind::event)].push_back(sample.event_seconds / runs);
+    }
   }
 
   [[nodiscard]] const std::vector<double>& times(timer_kind clock) const {
@@ -32,8 +35,9 @@ class series {
   /// What events read beyond the records' span and their own overhead is work that leaves no
   /// record: a conditional graph, a launch from the device, or a host function.
   [[nodiscard]] bool records_miss_work(const device_traits& traits) const {
-    return median_of(unseen_) >
-           traits.event_excess_seconds + 0.005 * median_of(times(timer_kind::trace));
+    return median_of(unseen_) > traits.event_excess_seconds +
+                                    traits.join_seconds * static_cast<double>(streams_ - 1) +
+                                    0.005 * median_of(times(timer_kind::trace));
   }
 
   /// Fills in the times, with `headline` as the row's clock.
@@ -62,6 +66,7 @@ class series {
   };
 
   void add_records(const reading& sample, double runs) {
+    streams_ = std::max(streams_, sample.streams);
     busy_.push_back(sample.busy_seconds / runs);
     unseen_.push_back(sample.event_seconds - sample.span_seconds);
     for (const kernel_total& total : sample.kernels) {
@@ -75,6 +80,7 @@ class series {
   }
 
   std::array<std::vector<double>, enum_names<timer_kind>.size()> times_{};
+  std::size_t streams_ = 1;
   std::vector<double> enqueue_;
   std::vector<double> busy_;
   std::vector<double> unseen_;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <gpubench/core/options.hpp>
-#include <gpubench/measure/detail/device.hpp>
+#include <gpubench/measure/detail/pacer.hpp>
 #include <gpubench/measure/detail/series.hpp>
 #include <gpubench/measure/policies.hpp>
 #include <gpubench/stats/paired.hpp>
@@ -17,17 +17,18 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class stopping_rule {
  public:
-  /// Its time starts now. One sample takes about `sample_seconds`.
-  stopping_rule(device& target, const options& how, std::size_t bodies, double sample_seconds)
+  /// Its time starts now.
+  stopping_rule(device& target, const pacer& rounds, const options& how)
       : device_(target),
+        traits_(rounds.traits()),
         policy_(how.stop ? how.stop : any_policy(precise{})),
         batch_(static_cast<double>(how.batch)),
         start_(target.now()) {
     // A budget that nobody chose stretches, so that a slow body still gets an interval.
-    const double stretched = std::min(25 * sample_seconds, 15.0);
+    const double stretched = std::min(25 * rounds.sizer().sample_seconds(), 15.0);
     const double each =
         how.budget_seconds.value_or(std::max(policy_.default_budget_seconds(), stretched));
-    budget_seconds_ = each * static_cast<double>(bodies);
+    budget_seconds_ = each * static_cast<double>(rounds.found().size());
   }
 
   [[nodiscard]] const std::string& name() const { return policy_.name(); }
@@ -37,7 +38,7 @@ class stopping_rule {
   /// How many more samples of each body the policy wants.
   [[nodiscard]] std::size_t wanted(std::span<const series> bodies, timer_kind clock) const {
     const std::vector<double>& baseline = bodies[0].times(clock);
-    const double tick = device_.traits().resolution_seconds(clock) / batch_;
+    const double tick = traits_.resolution_seconds(clock) / batch_;
     if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
 
     // What a comparison is after is the ratio, which settles even while both times drift.
@@ -53,6 +54,7 @@ class stopping_rule {
 
  private:
   device& device_;
+  const device_traits& traits_;
   any_policy policy_;
   double batch_;
   double start_;

@@ -21,8 +21,7 @@ class thermostat {
   /// idle GPU, which waiting would not help.
   void cool_down(device& gpu, const job& work) {
     if (gpu.now() >= recovered_by_) return;
-    const round_plan empty{.turns = {{.body = no_body}},
-                           .pacing = pacing_mode::queued,
+    const round_plan empty{.turns = {{.body = no_body, .pacing = pacing_mode::queued}},
                            .gate_timeout_seconds = 5e-3,
                            .purpose = phase::clock_check};
     for (;;) {

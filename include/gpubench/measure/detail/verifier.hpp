@@ -14,9 +14,9 @@ class verifier {
   verifier(device& target, pacer& rounds, const hooks& around)
       : device_(target), rounds_(rounds), around_(around) {}
 
-  /// `plan` has one turn. A batch is only run.
+  /// `plan` has one turn.
   reading run(const round_plan& plan) {
-    if (!around_.verify || plan.batch > 1) return rounds_.run_once(plan);
+    if (!around_.verify) return rounds_.run_once(plan);
     const bool after = plan.purpose == phase::verify;
     return blaming(plan.turns[0].body, [&] {
       // Two patterns, so that no right answer equals both. As floats they are NaN and huge.
@@ -25,7 +25,8 @@ class verifier {
       const double start = device_.now();
       if (!around_.verify()) {
         throw wrong_output(std::string("verify failed ") + (after ? "after" : "before") +
-                           " sampling");
+                           " sampling" +
+                           (plan.timer == timer_kind::graph ? ", on a replay of the graph" : ""));
       }
       seconds_ += device_.now() - start;
       return sample;

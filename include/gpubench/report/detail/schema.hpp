@@ -85,6 +85,7 @@ void each_field(record_of<result> auto& row, auto& field) {
   field("verified", row.verified);
   field("timer", row.timer, if_measured);
   field("cache", row.cache, if_measured);
+  field("dirty_share", row.dirty_share);
   field("time", row.time, if_measured);
   field("metrics", row.metrics);
   field("versus", row.versus);
@@ -114,6 +115,8 @@ void each_field(record_of<device_info> auto& device, auto& field) {
   field("memory_clock_hz", device.memory_clock_hz);
   field("peak_bytes_per_second", device.peak_bytes_per_second);
   field("driver", device.driver);
+  field("tick_seconds", device.tick_seconds);
+  field("event_overhead_seconds", device.event_overhead_seconds);
 }
 
 /// Only for a range: listed values are a plain array.

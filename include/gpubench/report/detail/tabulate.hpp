@@ -160,6 +160,13 @@ inline void add_facts(table& out, const row_list& rows) {
       [](text verified) { return verified == "yes" ? ", verified" : ", not verified"; });
 }
 
+/// Where it is in the time, or would hold back a loop of such calls by more than a launch or two.
+inline bool host_time_matters(const result& row) {
+  const double host_seconds = row.enqueue_seconds.value_or(0);
+  return host_seconds > 0 && (row.has_warning("host-paced") ||
+                              (host_seconds > 20e-6 && host_seconds > row.time.median / 2));
+}
+
 inline std::string device_caption(const result& row) {
   if (row.device == host_device_name) return "On the host (CPU)";
   return "On " + row.device + (row.device_index ? fmt::format(" (GPU {})", *row.device_index) : "");
@@ -184,6 +191,8 @@ inline table time_table(const row_list& rows, const std::vector<placing>& standi
       marks += notes.add(code, code + ": " + message);
     times.cell("Time", i) = measured ? format_seconds(row.time.median) : status;
     times.cell("95%", i) = measured ? interval_text(row.time) : "";
+    times.cell("Host", i) =
+        measured && host_time_matters(row) ? format_seconds(*row.enqueue_seconds) : "";
     times.cell("Notes", i, alignment::left) = marks;
     if (!measured) continue;
     for (const auto& entry : row.metrics) {
@@ -203,6 +212,12 @@ inline table time_table(const row_list& rows, const std::vector<placing>& standi
   versus.move_to(out.values);
   metrics.move_to(out.values);
   add_facts(out, rows);
+  // A power-hungry kernel slows after a tenth of a second or so, and a ranking can change with it.
+  if (std::ranges::any_of(rows, [](const result* row) {
+        return row->versus && row->device != host_device_name && row->load_seconds < 1;
+      })) {
+    out.caption += "; verdicts are for bursts (see --sustain)";
+  }
   std::erase_if(out.values, is_blank);
   out.notes = notes.texts();
   return out;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,12 @@
 
 namespace gpubench::detail {
 
+/// What it takes to judge the work that a row declares once it has been measured.
+struct row_setup {
+  std::size_t copies = 1;
+  bool has_reset = false;
+};
+
 /// What a case is given, and what it leaves.
 struct case_record {
   options how{};
@@ -25,8 +32,10 @@ struct case_record {
   std::vector<std::pair<std::string, std::string>> params{};
   device_code code{};
   bool profile = false;
+  bool no_cupti = false;
 
   std::vector<result> rows{};
+  std::map<std::string, row_setup> setups{};  ///< By the row's name.
   std::vector<std::string> params_read{};
   std::string failed_row{};  ///< The row that was being measured when an exception left.
 };
@@ -67,7 +76,8 @@ class case_recorder : public case_services {
                    .code = record_.code,
                    .copies = copies_,
                    .rotation_fits_cache = rotation_fits_cache_,
-                   .profile = record_.profile};
+                   .profile = record_.profile,
+                   .no_cupti = record_.no_cupti};
     std::vector<measurement> measured;
     try {
       measured = engine_.measure(work, record_.how);
@@ -82,6 +92,7 @@ class case_recorder : public case_services {
       result& added = record_.rows.emplace_back();
       static_cast<measurement&>(added) = std::move(measured[i]);
       added.name = bodies[i].name;
+      record_.setups[added.name] = {copies_, around.reset || around.host_reset};
     }
     return record_.rows;
   }

@@ -80,17 +80,28 @@ inline void record_ending(case_record& record, case_ended ended) {
   record.rows.push_back(ended_row(record.failed_row, std::move(ended)));
 }
 
-inline std::optional<warning> above_peak(const result& row, double peak_bytes_per_second) {
-  const double moved_bytes =
-      std::max(row.work.read_bytes + row.work.written_bytes, row.work.input_bytes);
-  if (peak_bytes_per_second <= 0 || moved_bytes <= peak_bytes_per_second * row.time.median) {
-    return std::nullopt;
+/// Warns where the declared bytes do not fit the time or the cache mode.
+inline void judge_declared_work(result& row, const row_setup& setup, double peak_bytes_per_second,
+                                std::size_t cache_bytes) {
+  const double moved = std::max(row.work.read_bytes + row.work.written_bytes, row.work.input_bytes);
+  if (peak_bytes_per_second > 0 && moved > peak_bytes_per_second * row.time.median) {
+    std::string message = "faster than the card's memory; check the declared bytes";
+    if (row.cache == cache_mode::warm || row.cache == cache_mode::clean) {
+      message += ", or if L2 served part of them, use --cache cold";
+    }
+    if (row.cache != cache_mode::rotate && !setup.has_reset) {
+      message += "; --cache rotate leaves no doubt, for a body that takes (stream, copy)";
+    }
+    row.warnings.push_back({"above-peak", message});
   }
-  return warning{"above-peak",
-                 row.cache == cache_mode::rotate
-                     ? "faster than the card's memory even with rotate; check the declared bytes"
-                     : "faster than the card's memory, so L2 served part of it; use --cache "
-                       "rotate, or check the declared bytes"};
+  const double rotated = moved * static_cast<double>(setup.copies);
+  if (row.cache == cache_mode::rotate && moved > 0 && !row.has_warning("small-rotation") &&
+      rotated < 1.5 * static_cast<double>(cache_bytes)) {
+    row.warnings.push_back(
+        {"small-rotation", "all copies together touch only " + format_bytes(rotated) +
+                               ", which L2 holds much of; give state::copies the bytes that one "
+                               "run touches, or use --cache cold"});
+  }
 }
 
 inline void finish_row(result& row, double peak_bytes_per_second) {
@@ -104,7 +115,6 @@ inline void finish_row(result& row, double peak_bytes_per_second) {
   std::vector<metric> rates = throughput(row.work, row.time.median, peak_bytes_per_second);
   std::erase_if(rates, [&](const metric& rate) { return row.find_metric(rate.name) != nullptr; });
   row.metrics.insert(row.metrics.begin(), rates.begin(), rates.end());
-  if (auto found = above_peak(row, peak_bytes_per_second)) row.warnings.push_back(*found);
 }
 
 /// Leaves at least one row in `record`, each lacking only the case's name, axes and device.
@@ -130,7 +140,11 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
     }
   }
   if (ended) record_ending(record, std::move(*ended));
-  for (result& row : record.rows) finish_row(row, peak_bytes_per_second);
+  for (result& row : record.rows) {
+    finish_row(row, peak_bytes_per_second);
+    if (row.status != result_status::ok) continue;
+    judge_declared_work(row, record.setups[row.name], peak_bytes_per_second, device.cache_bytes());
+  }
 }
 
 }  // namespace gpubench::detail

@@ -1,0 +1,71 @@
+"""Sets the default reading against slower ways of knowing the truth.
+
+Kernels that write are judged by their time over rotating copies, and warm kernels of many blocks by
+a long replay of a graph.
+"""
+
+import statistics
+from pathlib import Path
+
+from harness import parser, print_table
+from peers import (
+    Process,
+    names_in,
+    print_card,
+    print_costs,
+    print_readings,
+    true_times,
+    with_gpubench,
+    with_nvbench,
+)
+
+
+def print_errors(truth: dict[str, float], processes: dict[str, list[Process]], near: float) -> None:
+    def row(tool: str, runs: list[Process]) -> list[str]:
+        read = {name: statistics.median(p.times[name] for p in runs) for name in truth}
+        errors = [abs(read[name] / truth[name] - 1) for name in truth]
+        close = sum(abs(read[n] - truth[n]) <= max(near * truth[n], 0.5e-6) for n in truth)
+        cells = [f"{statistics.median(errors):.1%}", f"{max(errors):.1%}"]
+        return [tool, *cells, f"{close} of {len(truth)}"]
+
+    header = ["Tool", "Error, median", "Error, worst", f"Within {near:.0%} or 0.5 µs"]
+    print_table("Errors", header, (row(tool, runs) for tool, runs in processes.items()))
+
+
+def writers(programs: Path, count: int) -> None:
+    names = names_in(programs, "writers")
+    processes = {
+        f"--cache {cache}": [with_gpubench(programs, names, "--cache", cache) for _ in range(count)]
+        for cache in ("cold", "clean")
+    }
+    if (programs / "with_nvbench").exists():
+        processes["NVBench"] = [with_nvbench(programs, names, "--stopping-criterion", "entropy")]
+    truth = true_times(programs, names)
+    print_readings(names, truth, processes)
+    print_errors(truth, processes, 0.03)
+    print_costs("Kernels that write", names, processes)
+
+
+def grids(programs: Path) -> None:
+    names = names_in(programs, "grids")
+    replay = with_gpubench(programs, names, "--cache=warm", "--timer=graph", "--batch=200")
+    processes = {
+        flag: [with_gpubench(programs, names, "--cache=warm", flag) for _ in range(3)]
+        for flag in ("--timer=auto", "--no-cupti", "--timer=trace")
+    }
+    print_readings(names, replay.times, processes)
+    print_errors(replay.times, processes, 0.01)
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("--processes", type=int, default=10, help="for each cache mode")
+    asked = flags.parse_args()
+    programs = asked.build / "benchmarks"
+    print_card(programs)
+    writers(programs, asked.processes)
+    grids(programs)
+
+
+if __name__ == "__main__":
+    main()

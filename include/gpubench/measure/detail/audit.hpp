@@ -1,0 +1,98 @@
+// The audit: watches a run of calls after sampling, for work that the samples did not show.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <gpubench/measure/detail/diagnose.hpp>
+#include <gpubench/measure/detail/pacer.hpp>
+#include <gpubench/measure/detail/probe.hpp>
+#include <gpubench/measure/detail/series.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// Calls the body itself, traced if it can be and without eviction, until there are `most` samples
+/// or `seconds` have passed. The pacer learns from them what it learns from any round.
+inline void watch(device& target, pacer& rounds, std::size_t body, std::vector<reading>& seen,
+                  std::size_t most, double seconds) {
+  const double end = target.now() + seconds;
+  const std::vector<method> before = rounds.found();
+  do {
+    const std::size_t wanted = std::min(most - seen.size(), 8 + 3 * seen.size());
+    const std::vector bodies(rounds.sizer().size(wanted, end - target.now()), body);
+    for (reading& sample :
+         rounds.run_all(bodies, rounds.watching_clock(), phase::audit, without_eviction)) {
+      seen.push_back(std::move(sample));
+    }
+  } while (seen.size() < most && target.now() < end && rounds.found() == before);
+}
+
+struct audit_findings {
+  std::vector<double> gpu_seconds{};  ///< Of one run, in each sample.
+  double busy_seconds = 0;            ///< Their median, without the gaps; 0 without records.
+  double periodic_host_seconds = 0;   ///< What the host does on every k-th call, for one run.
+  double evicted_seconds = 0;  ///< Under `rotate`: the time after an eviction, if it was taken.
+};
+
+/// The mean of the host's work in every k-th sample. The scheduler's interruptions keep no period.
+inline double periodic_host_work(std::span<const reading> seen, double launch_seconds) {
+  std::vector<std::size_t> slow;
+  double seconds = 0;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    if (seen[i].enqueue_seconds < 4 * launch_seconds) continue;
+    slow.push_back(i);
+    seconds += seen[i].enqueue_seconds;
+  }
+  std::size_t in_step = 0;
+  for (std::size_t i = 2; i < slow.size(); ++i) {
+    const std::size_t period = slow[i] - slow[i - 1];
+    in_step += period > 1 && period == slow[i - 1] - slow[i - 2] ? 1U : 0U;
+  }
+  return in_step >= 2 && 2 * in_step >= slow.size() ? seconds / static_cast<double>(seen.size())
+                                                    : 0;
+}
+
+/// `times` are the body's samples, by `clock`.
+inline audit_findings audit(device& target, pacer& rounds, const options& how, std::size_t body,
+                            std::span<const double> times, timer_kind clock) {
+  const auto runs = static_cast<double>(how.batch);
+  std::vector<reading> seen;
+  const auto per_run = [&](auto seconds_of) {
+    std::vector<double> values;
+    for (const reading& sample : seen) values.push_back(std::invoke(seconds_of, sample) / runs);
+    return values;
+  };
+  const auto gpu_seconds = [](const reading& sample) {
+    return sample.body_operations > 0 ? sample.span_seconds : sample.calibrated_seconds;
+  };
+  const auto host_is_slow = [&](const reading& sample) {
+    return sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * seen[0].enqueue_seconds;
+  };
+
+  // A graph's samples never called the body, so the audit is all that does.
+  watch(target, rounds, body, seen, 128, clock == timer_kind::graph ? 20e-3 : 2e-3);
+  if (has_tail(times, 1) || has_tail(per_run(gpu_seconds), 1) ||
+      std::ranges::count_if(seen, host_is_slow) > 1) {
+    watch(target, rounds, body, seen, 1024, 0.1);
+  }
+  if (!rounds.traceable()) look_for_escape_by_events(rounds, body);
+
+  audit_findings found{.gpu_seconds = per_run(gpu_seconds),
+                       .busy_seconds = median_of(per_run(&reading::busy_seconds))};
+  if (how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock)) {
+    found.periodic_host_seconds = periodic_host_work(seen, rounds.launch_seconds(body)) / runs;
+  }
+  if (how.cache == cache_mode::rotate && how.batch == 1 &&
+      median_of(times) < rounds.traits().slow_body_seconds) {
+    seen = rounds.run_all(std::vector(8, body), clock, phase::audit,
+                          [](round_plan& plan) { plan.evict_multiple = 2; });
+    found.evicted_seconds =
+        median_of(per_run([&](const reading& sample) { return sample.seconds_by(clock); }));
+  }
+  return found;
+}
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -1,0 +1,53 @@
+// Measures a job's bodies together, or apart where one's heat would decide another's time.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+#include <gpubench/measure/detail/procedure.hpp>
+#include <gpubench/stats/paired.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// Each under its own sustained load, and so at its own settled clock.
+inline std::vector<measurement> measure_apart(device& target, const job& work, const options& how,
+                                              thermostat& heat) {
+  checked_options(work, how, target.traits());
+  std::vector<measurement> all;
+  for (std::size_t body = 0; body < work.bodies.size(); ++body) {
+    job alone = work;
+    alone.bodies = work.bodies.subspan(body, 1);
+    try {
+      all.push_back(procedure(target, alone, how, heat).run().front());
+    } catch (body_failure& failure) {
+      failure.body = body;
+      throw;
+    }
+    if (body == 0) continue;
+    // Drift no longer hits both alike, so a percent is as good as no difference.
+    const double margin = std::max(0.01 * all[0].time.median, target.traits().tick_seconds);
+    all[body].versus = compare_paired(all[0].samples, all[body].samples, margin);
+    all[body].versus->baseline = work.bodies[0].name;
+  }
+  return all;
+}
+
+inline std::vector<measurement> measure_job(device& target, const job& work, options how,
+                                            thermostat& heat) {
+  const bool share_power = work.bodies.size() > 1 && target.traits().asynchronous && !work.profile;
+  if (share_power && how.sustain_seconds > 0) return measure_apart(target, work, how, heat);
+
+  std::vector<measurement> all = procedure(target, work, how, heat).run();
+  if (!share_power || !all[0].has_warning("throttled")) return all;
+  how.sustain_seconds = target.traits().settling_seconds;
+  all = measure_apart(target, work, how, heat);
+  for (measurement& m : all) {
+    m.warnings.push_back({"throttled",
+                          "the SM clock fell while the contenders took turns, so each was timed "
+                          "alone at its own settled clock; --sustain asks for that at once"});
+  }
+  return all;
+}
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

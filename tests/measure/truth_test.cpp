@@ -1,0 +1,252 @@
+// Bodies whose plain reading would be wrong, and honest ones beside them, on the scripted device.
+#include <cstddef>
+#include <vector>
+
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/measure/detail/calibration.hpp>
+
+#include "measure/bench.hpp"
+
+namespace gb = gpubench;
+using Catch::Approx;
+using Catch::Matchers::ContainsSubstring;
+using gb::timer_kind;
+
+namespace {
+
+auto every(std::size_t period, double then, double otherwise) {
+  return [=](std::size_t call) { return call % period == period - 1 ? then : otherwise; };
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(bench, "cold leaves L2 as dirty as each contender keeps it") {
+  const double footprint = GENERATE(0.1, 1.0);
+  for (const double writes : {0.0, 0.13, 0.5, 0.9}) {
+    device.scripts.push_back({.writes = writes, .footprint = footprint, .dirty_seconds = 4e-6});
+  }
+  const std::vector<gb::measurement> all = run_all();
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const double writes = device.scripts[i].writes;
+    CHECK(all[i].dirty_share.value() == Approx(writes).margin(writes > 0 ? 0.04 : 0));
+    CHECK(all[i].time.median == Approx(10e-6 + writes * 4e-6).epsilon(0.015));
+  }
+}
+
+TEST_CASE_METHOD(bench, "a slow body's dirty share costs it one run, and clean has none") {
+  script() = {.seconds = constant_time(1e-3), .writes = 0.6, .footprint = 1, .dirty_seconds = 8e-6};
+  SECTION("cold") {
+    CHECK(run().dirty_share.value() == Approx(0.6).margin(0.02));
+    std::ptrdiff_t runs = 0;
+    for (const auto& round : device.rounds) {
+      if (round.purpose != gb::detail::phase::weigh) continue;
+      runs += std::ranges::count(round.turns, 0U, &gb::detail::turn::body);
+    }
+    CHECK(runs == 1);
+  }
+  SECTION("clean") {
+    how.cache = gb::cache_mode::clean;
+    const gb::measurement m = run();
+    CHECK(m.time.median == Approx(1e-3));
+    CHECK_FALSE(m.dirty_share);
+  }
+}
+
+TEST_CASE("calibration finds the events' overhead and the tick without records") {
+  scripted_device device;
+  device.kind = {};
+  device.no_trace = "absent";
+  device.scripts[0].seconds = constant_time(2.048e-6);
+  device.tick_seconds = GENERATE(32e-9, 1024e-9);
+  const gb::contender reference{.body = [](gb::stream_t) {}};
+  const gb::detail::device_traits found = calibrated(device, {.bodies = {&reference, 1}});
+  CHECK(found.event_overhead_seconds == Approx(3e-6));
+  CHECK(found.tick_seconds == device.tick_seconds);
+}
+
+TEST_CASE_METHOD(bench, "a clock that cannot show 2.9% does not call it the same") {
+  device.tick_seconds = 1024e-9;
+  device.scripts = {{.seconds = constant_time(33.3e-6)}, {.seconds = constant_time(34.27e-6)}};
+  CHECK(run_all()[1].versus.value().verdict == gb::verdict_kind::undecided);
+}
+
+TEST_CASE_METHOD(bench, "the host's work is counted, on either side of the gate's timeout") {
+  const double work_seconds = GENERATE(100e-6, 4e-3, 6e-3, 80e-3);
+  script().host_seconds = constant_time(work_seconds);
+  double expected = work_seconds + 10e-6;
+  bool warned = true;
+  SECTION("by default") {}
+  SECTION("when records were asked for") { how.timer = timer_kind::trace; }
+  SECTION("without records") { device.no_trace = "absent"; }
+  SECTION("and not warned of if that was asked for") {
+    how.host_time = gb::host_time_mode::counted;
+    warned = false;
+  }
+  SECTION("unless it is to be hidden") {
+    how.host_time = gb::host_time_mode::hidden;
+    expected = 10e-6;
+    warned = false;
+  }
+  SECTION("or a graph leaves it out") {
+    how.timer = timer_kind::graph;
+    expected = 13e-6;
+  }
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(expected));
+  CHECK(m.has_warning("host-paced") == warned);
+}
+
+TEST_CASE_METHOD(bench, "host work that begins late is counted too") {
+  script().host_seconds = [](std::size_t call) { return call < 20 ? 0 : 300e-6; };
+  CHECK(run().time.median == Approx(310e-6));
+}
+
+TEST_CASE_METHOD(bench, "launching, and host work that is nothing beside the GPU's, stay hidden") {
+  double expected = 10e-6;
+  SECTION("a slow library") { script().host_seconds = constant_time(20e-6); }
+  SECTION("a chain") { script().kernels = 200; }
+  SECTION("one slow call") {
+    script().host_seconds = [](std::size_t call) { return call == 1 ? 1e-3 : 0; };
+  }
+  SECTION("a long kernel") {
+    expected = 20e-3;
+    script() = {.seconds = constant_time(expected), .host_seconds = constant_time(100e-6)};
+  }
+  SECTION("a fork and join") {
+    script() = {.unrecorded_seconds = 12e-6, .kernels = 3, .streams = 3};
+  }
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(expected).epsilon(1e-3));
+  CHECK(m.warnings.empty());
+}
+
+TEST_CASE_METHOD(bench, "a contender that works on the host loses, and only it is warned of") {
+  device.scripts = {{.seconds = constant_time(100e-6)},
+                    {.seconds = constant_time(1e-6), .host_seconds = constant_time(2e-3)}};
+  const std::vector<gb::measurement> all = run_all();
+  CHECK(all[0].time.median == Approx(100e-6));
+  CHECK(all[0].warnings.empty());
+  CHECK(all[1].has_warning("host-paced"));
+  CHECK(all[1].versus.value().speedup == Approx(0.05).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(bench, "work on every k-th call is warned of") {
+  const std::size_t period = GENERATE(8U, 50U);
+  how.timer = GENERATE(timer_kind::automatic, timer_kind::event, timer_kind::host);
+  SECTION("on the GPU") { script().seconds = every(period, 810e-6, 10e-6); }
+  SECTION("with few samples") {
+    script().seconds = every(period, 810e-6, 10e-6);
+    how.stop = gb::fixed{3};
+  }
+  SECTION("on the host") {
+    how.timer = timer_kind::automatic;
+    script().host_seconds = every(period, 500e-6, 0);
+  }
+  CHECK(run().has_warning("heavy-tail"));
+}
+
+TEST_CASE_METHOD(bench, "a heavy tail gets enough samples for its mean, and one stray is none") {
+  SECTION("a tail") {
+    script().seconds = every(8, 810e-6, 10e-6);
+    const gb::measurement m = run();
+    CHECK(m.time.mean == Approx(110e-6).epsilon(0.05));
+    CHECK_THAT(to_string(m), ContainsSubstring(gb::format_seconds(m.time.mean)));
+  }
+  SECTION("a stray") {
+    script().seconds = [](std::size_t call) { return call == 10 ? 810e-6 : 10e-6; };
+    CHECK(run().warnings.empty());
+  }
+}
+
+TEST_CASE_METHOD(bench, "work that escapes late is counted under every timer") {
+  how.timer = GENERATE(timer_kind::automatic, timer_kind::trace, timer_kind::calibrated,
+                       timer_kind::event, timer_kind::graph);
+  double expected = 10e-6;
+  SECTION("from a later call") { script().escapes_from_call = 12; }
+  SECTION("from another thread") {
+    script().late_seconds = 500e-6;
+    expected = 510e-6;
+  }
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(expected));
+  CHECK(m.has_warning("escaped-work"));
+}
+
+TEST_CASE_METHOD(bench, "a result that is remembered from the first call is warned of") {
+  const double first = GENERATE(25e-6, 500e-6);
+  script().seconds = [=](std::size_t call) { return call == 0 ? first : 2e-6; };
+  CHECK(run().has_warning("cached-result") == (first > 100e-6));
+}
+
+TEST_CASE_METHOD(bench, "the runs of a batch that overlap are warned of") {
+  how = {.cache = gb::cache_mode::warm, .batch = 20};
+  script().overlap = GENERATE(0.0, 0.75);
+  CHECK(run().has_warning("overlapping-runs") == (script().overlap > 0));
+}
+
+TEST_CASE_METHOD(bench, "copies that stay in L2 are warned of") {
+  how.cache = gb::cache_mode::rotate;
+  work.copies = 4;
+  script().cached_seconds = GENERATE(0.0, 2e-6);
+  CHECK(run().has_warning("small-rotation") == (script().cached_seconds > 0));
+}
+
+TEST_CASE_METHOD(bench, "verification repeats as asked, on the path that was timed") {
+  std::vector<timer_kind> clocks;
+  work.around.verify = [&] {
+    clocks.push_back(device.rounds.back().timer);
+    return true;
+  };
+  how = {.timer = timer_kind::graph, .cache = gb::cache_mode::warm, .batch = 4, .verify_runs = 3};
+  run();
+  CHECK(clocks ==
+        std::vector{timer_kind::trace, timer_kind::graph, timer_kind::graph, timer_kind::graph});
+  CHECK(device.rounds.back().batch == 4);
+  CHECK(device.rounds.back().turns[0].pacing == gb::pacing_mode::queued);
+}
+
+TEST_CASE_METHOD(bench, "a graph that lacks the body's work fails") {
+  how.timer = timer_kind::graph;
+  script().seconds = [&](std::size_t) {
+    return device.rounds.back().timer == timer_kind::graph ? 10e-6 : 210e-6;
+  };
+  CHECK_THROWS_WITH(run(), ContainsSubstring("the graph lacks work"));
+}
+
+TEST_CASE_METHOD(bench, "blocking launches are blamed on their variable") {
+  device.kind.launches_block = true;
+  CHECK_THAT(to_string(run()), ContainsSubstring("CUDA_LAUNCH_BLOCKING"));
+}
+
+TEST_CASE_METHOD(bench, "one contender's heat does not decide another's time") {
+  // After 0.1 s of the hungry one, the clock is low until it has rested for a while.
+  double hungry_seconds = 0;
+  double hot_until = 0;
+  const auto at_clock = [&](double seconds) {
+    return device.now() < hot_until ? seconds * 1.25 : seconds;
+  };
+  device.sm_clock_hz = [&](double) { return 2e9 / at_clock(1); };
+  device.scripts = {{.seconds =
+                         [&](std::size_t) {
+                           if ((hungry_seconds += 1e-3) > 0.1) hot_until = device.now() + 0.2;
+                           return at_clock(1e-3);
+                         }},
+                    {.seconds = [&](std::size_t) { return at_clock(1.1e-3); }}};
+  // Measured apart, each is its job's first body.
+  std::size_t whose = 0;
+  bodies = {{"hungry", [&](gb::stream_t) { whose = 0; }},
+            {"frugal", [&](gb::stream_t) { whose = 1; }}};
+  const std::vector<body_script> own = device.scripts;
+  for (body_script& entry : device.scripts) {
+    entry.seconds = [&](std::size_t call) { return own[whose].seconds(call); };
+  }
+  SECTION("under --sustain") { how.sustain_seconds = 1; }
+  SECTION("under a cap that they reach by themselves") { how.stop = gb::fixed{200}; }
+  const gb::comparison found = run_all()[1].versus.value();
+  CHECK(found.speedup == Approx(1.25 / 1.1));
+  CHECK(found.baseline == "hungry");
+}
