@@ -61,6 +61,7 @@ struct result : measurement {
   workload work{};
   std::vector<metric> metrics{};
   std::optional<failure_kind> failure{};  ///< Of a failed row.
+  std::vector<double> process_medians{};  ///< Under `--processes`: one for each, in the order run.
 
   /// The value on the axis of that name, or null.
   [[nodiscard]] const axis_value* find_axis(std::string_view axis_name) const {

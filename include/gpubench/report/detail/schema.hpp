@@ -100,6 +100,7 @@ void each_field(record_of<result> auto& row, auto& field) {
   field("load_seconds", row.load_seconds);
   field("measuring_seconds", row.measuring_seconds);
   field("gpu", row.gpu);
+  field("process_medians", row.process_medians);
   field("samples", row.samples);
 }
 
