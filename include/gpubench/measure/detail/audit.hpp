@@ -68,8 +68,10 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   const auto gpu_seconds = [](const reading& sample) {
     return sample.body_operations > 0 ? sample.span_seconds : sample.calibrated_seconds;
   };
+  const bool hides_host =
+      how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock);
   const auto host_is_slow = [&](const reading& sample) {
-    return sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * seen[0].enqueue_seconds;
+    return hides_host && sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * seen[0].enqueue_seconds;
   };
 
   // A graph's samples never called the body, so the audit is all that does.
@@ -82,7 +84,7 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
 
   audit_findings found{.gpu_seconds = per_run(gpu_seconds),
                        .busy_seconds = median_of(per_run(&reading::busy_seconds))};
-  if (how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock)) {
+  if (hides_host) {
     found.periodic_host_seconds = periodic_host_work(seen, rounds.launch_seconds(body)) / runs;
   }
   if (how.cache == cache_mode::rotate && how.batch == 1 &&

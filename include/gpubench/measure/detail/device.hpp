@@ -1,6 +1,7 @@
 // The seam between deciding and doing: a device runs a round as planned and returns bare facts.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -13,6 +14,7 @@
 #include <gpubench/core/enums.hpp>
 #include <gpubench/core/hooks.hpp>
 #include <gpubench/core/measurement.hpp>
+#include <gpubench/stats/detail/tick.hpp>
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
@@ -25,8 +27,8 @@ inline constexpr double full_eviction = 3;
 /// What the decisions need to know of a device. `calibrated` measures the first four; the other
 /// defaults are bounds with room to spare on an H100.
 struct device_traits {
-  double tick_seconds = 32e-9;         ///< The step of its clock.
-  double traced_tick_seconds = 32e-9;  ///< Tracing makes a coarse clock finer on some GPUs.
+  double tick_seconds = gpu_tick_seconds;         ///< The step of its clock.
+  double traced_tick_seconds = gpu_tick_seconds;  ///< Tracing makes a coarse clock finer on some GPUs.
   double event_overhead_seconds = 0;   ///< What an event pair adds, alone behind a gate.
   double launch_seconds = 4e-6;        ///< The host's time for one launch.
 
@@ -45,9 +47,11 @@ struct device_traits {
   double settling_seconds = 2;      ///< For its clock to settle under a power cap.
   std::size_t queue_entries = 900;  ///< A launch blocks at about 1,020; events count too.
 
-  /// A little over a tick, since CUPTI scales its records and rounds them to nanoseconds.
+  /// A little over a tick, since CUPTI scales its records and rounds them to nanoseconds. The
+  /// calibration differs by more than that from one process to the next.
   [[nodiscard]] double resolution_seconds(timer_kind clock) const {
     if (clock == timer_kind::host) return 10e-9;
+    if (clock == timer_kind::calibrated) return std::max(tick_seconds, 0.4 * calibration_error_seconds);
     return (clock == timer_kind::trace ? traced_tick_seconds : tick_seconds) + 1.1e-9;
   }
 };

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
-#include <span>
+#include <map>
 #include <vector>
 
 #include <gpubench/measure/detail/pacer.hpp>
@@ -15,44 +14,43 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 /// Weighs the dirty lines in L2 by how much they slow a clean eviction.
 class write_back_scale {
  public:
-  write_back_scale(pacer& rounds, std::size_t body, timer_kind clock)
-      : rounds_(rounds), body_(body), clock_(clock) {}
+  /// A `slow` body is taken to leave the same whatever it found: if it does not, the cache hardly
+  /// matters to it.
+  write_back_scale(pacer& rounds, std::size_t body, timer_kind clock, bool slow)
+      : rounds_(rounds), body_(body), clock_(clock), slow_(slow) {}
 
-  struct weights {
-    double with_body = 0;
-    double without = 0;
-
-    [[nodiscard]] double gain() const { return with_body / without - 1; }
-  };
-
-  /// After an eviction of that dirty share, with the body behind it or not. The memory pauses for
-  /// about 1 µs in every 100, and the uneven order keeps the samples from falling into step with
-  /// it.
-  weights weigh(double share, std::size_t body_runs = 4) {
+  /// Takes more samples after an eviction of that dirty share, with the body behind it and without.
+  /// The memory pauses for about 1 µs in every 100, and the uneven order keeps them out of step.
+  void weigh(double share, std::size_t body_runs = 4) {
+    if (slow_ && share > 0) body_runs = 0;
     std::vector<std::size_t> order;
     for (const bool with_body : {true, true, false, true, false, false, true, false}) {
-      if (!with_body) order.push_back(no_body);
-      if (with_body && body_runs > 0) {
-        order.push_back(body_);
-        --body_runs;
-      }
+      if (with_body && body_runs == 0) continue;
+      order.push_back(with_body ? body_ : no_body);
+      body_runs -= with_body ? 1 : 0;
     }
     const auto at_share = [&](round_plan& plan) {
       for (turn& next : plan.turns) next.dirty_share = share;
     };
-    const std::vector<reading> taken =
-        rounds_.run_all(order, clock_, phase::weigh, at_share, body_);
-    return {undisturbed(taken, body_), undisturbed(taken, no_body)};
+    for (const reading& sample : rounds_.run_all(order, clock_, phase::weigh, at_share, body_)) {
+      (sample.body == no_body ? without_ : with_body_)[share].push_back(sample.weigh_seconds);
+    }
+  }
+
+  /// How much heavier the body leaves L2 than it finds it, as a share of the eviction's time.
+  double gain(double share) {
+    if (!without_.contains(share)) weigh(share);
+    return undisturbed(with_body_[slow_ ? 0 : share]) / undisturbed(without_[share]) - 1;
+  }
+
+  /// A gain under this may be none.
+  [[nodiscard]] double sensitivity() {
+    return std::max(0.002, rounds_.traits().resolution_seconds(clock_) / 2 / undisturbed(without_[0]));
   }
 
  private:
   /// The mean of the samples that no pause hit.
-  static double undisturbed(std::span<const reading> taken, std::size_t whose) {
-    std::vector<double> times;
-    for (const reading& sample : taken) {
-      if (sample.body == whose) times.push_back(sample.weigh_seconds);
-    }
-    if (times.empty()) return 0;
+  static double undisturbed(std::vector<double> times) {
     std::erase_if(times, [least = std::ranges::min(times)](double t) { return t > 1.01 * least; });
     return summarize(times).mean;
   }
@@ -60,6 +58,9 @@ class write_back_scale {
   pacer& rounds_;
   std::size_t body_;
   timer_kind clock_;
+  bool slow_;
+  std::map<double, std::vector<double>> with_body_;  ///< By share.
+  std::map<double, std::vector<double>> without_;
 };
 
 struct share_gain {
@@ -92,27 +93,34 @@ inline double zero_of_gain(std::vector<share_gain> points, double low, double hi
 }
 
 /// The share of the eviction to write so that the body leaves as many dirty lines as it finds,
-/// which is its steady state. A `slow` body runs once, and is taken to leave the same whatever it
-/// found: if it does not, the cache hardly matters to it.
+/// which is its steady state.
 inline double steady_dirty_share(pacer& rounds, std::size_t body, timer_kind clock, bool slow) {
-  write_back_scale scale(rounds, body, clock);
-  auto clean = scale.weigh(0, slow ? 1 : 4);
-  const double unseen =
-      std::max(0.002, rounds.traits().resolution_seconds(clock) / 2 / clean.without);
-  if (slow && clean.gain() > unseen && clean.gain() < 0.07) clean = scale.weigh(0);  // A pause?
-  if (!(clean.gain() > unseen)) return 0;
+  constexpr double a_pause = 0.03;  // Less than what one adds to the gain.
+  write_back_scale scale(rounds, body, clock, slow);
+  scale.weigh(0, slow ? 1 : 4);
+  const double unseen = scale.sensitivity();
+  if (scale.gain(0) > unseen && scale.gain(0) < (slow ? 2.5 * a_pause : 3 * unseen)) scale.weigh(0);
+  if (!(scale.gain(0) > unseen)) return 0;
 
-  std::vector<share_gain> points{{0, clean.gain() - unseen}};
-  double low = 0;
-  double high = 1;
-  for (int step = 0; step < 4; ++step) {
-    const double share = (low + high) / 2;
-    auto weighed = scale.weigh(share, slow ? 0 : 4);
-    if (slow) weighed.with_body = clean.with_body;
-    points.push_back({share, weighed.gain()});
-    (weighed.gain() > 0 ? low : high) = share;
+  // Less half the noise, so that where the gain lies flat at 0, the share is where it got there.
+  const auto gain = [&](double share) { return scale.gain(share) - unseen / 2; };
+  for (bool checked = false;; checked = true) {
+    std::vector<share_gain> points{{0, gain(0)}};
+    double low = 0;
+    double high = 1;
+    for (int step = 0; step < 4; ++step) {
+      const double share = (low + high) / 2;
+      points.push_back({share, gain(share)});
+      (gain(share) > 0 ? low : high) = share;
+    }
+    // A jump between neighbours may be a pause that hit every sample of one of them.
+    if (checked || slow || gain(low) - (high < 1 ? gain(high) : 0) < a_pause) {
+      return std::round(1000 * zero_of_gain(points, low, high)) / 1000;
+    }
+    scale.weigh(low);
+    if (high < 1) scale.weigh(high);
+    if (!(scale.gain(0) > unseen)) return 0;
   }
-  return std::round(1000 * zero_of_gain(points, low, high)) / 1000;
 }
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

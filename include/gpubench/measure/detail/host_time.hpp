@@ -22,15 +22,14 @@ inline std::size_t guessed_operations(const device_traits& traits, const reading
   return static_cast<std::size_t>(gated.event_seconds / (2 * traits.launch_seconds));
 }
 
-/// Whether the host took longer than `allowance`, and the GPU stood idle for it.
-inline bool host_holds_gpu_back(const reading& ungated, double allowance,
+/// Whether the host took longer than `allowance`, and the GPU stood idle for it. Without records,
+/// `busy_seconds` is 0.
+inline bool host_holds_gpu_back(const reading& ungated, double busy_seconds, double allowance,
                                 const device_traits& traits) {
   if (ungated.enqueue_seconds <= allowance) return false;
   const bool host_ended_last =
       ungated.enqueue_seconds >= ungated.event_seconds - traits.event_excess_seconds;
-  const double idle_seconds = ungated.body_operations > 0
-                                  ? ungated.event_seconds - ungated.busy_seconds
-                                  : ungated.enqueue_seconds;
+  const double idle_seconds = busy_seconds > 0 ? ungated.event_seconds - busy_seconds : ungated.enqueue_seconds;
   return host_ended_last || idle_seconds > allowance / 2 + 0.02 * ungated.event_seconds;
 }
 

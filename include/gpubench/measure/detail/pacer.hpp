@@ -126,6 +126,7 @@ class pacer {
   /// What does not void samples when it changes.
   struct knowledge {
     std::size_t operations = 0;
+    double busy_seconds = 0;
     double host_seconds = 0;  ///< As last measured without a gate.
     double dirty_share = 0;
   };
@@ -153,8 +154,13 @@ class pacer {
     for (std::size_t i = 0; i < readings.size(); ++i) readings[i].body = planned.turns[i].body;
     if (std::ranges::count(planned.turns, no_body, &turn::body) > 0) return readings;
     // Warm-up runs are single, and the samples to be sized are batches.
-    sizer_.learn(readings,
-                 seconds * static_cast<double>(how_.batch) / static_cast<double>(planned.batch));
+    const std::size_t scale = how_.batch / planned.batch;
+    for (const reading& sample : readings) {
+      if (sample.body_operations == 0) continue;
+      known_[sample.body].operations = sample.body_operations * scale;
+      known_[sample.body].busy_seconds = sample.busy_seconds * static_cast<double>(scale);
+    }
+    sizer_.learn(readings, seconds * static_cast<double>(scale));
     return readings;
   }
 
@@ -167,7 +173,6 @@ class pacer {
       if (sample.body != body) continue;
       if (planned.timer == timer_kind::trace) {
         found_[body] = after_records(found_[body], sample, other_context);
-        known_[body].operations = sample.body_operations;
       }
       if (planned.turns[i].pacing == pacing_mode::ungated) continue;
       if (!traceable_) known_[body].operations = guessed_operations(traits_, sample);
@@ -181,17 +186,17 @@ class pacer {
     }
   }
 
-  /// Work must show in three runs out of three, as the host's scheduler can slow any one.
+  /// Work must show in three runs out of three, as the host's scheduler can slow any one. They
+  /// are not traced, which at times costs the host 100 µs.
   void time_the_host(std::size_t body) {
     for (int run = 0; run < 3; ++run) {
       const reading sample = run_once({.turns = {{.body = body, .copy = next_copy()}},
-                                       .timer = watching_clock(),
+                                       
                                        .batch = how_.batch,
                                        .purpose = phase::probe});
-      if (traceable_) known_[body].operations = sample.body_operations;
       known_[body].host_seconds = sample.enqueue_seconds;
       if (how_.host_time == host_time_mode::hidden ||
-          !host_holds_gpu_back(sample, launch_seconds(body), traits_)) {
+          !host_holds_gpu_back(sample, known_[body].busy_seconds, launch_seconds(body), traits_)) {
         sizer_.allow_for_host(sample.enqueue_seconds);
         return;
       }
