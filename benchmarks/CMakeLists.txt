@@ -12,6 +12,7 @@ add_benchmark(large_reports SOURCES large_reports.cpp LINKS gpubench_tools)
 add_benchmark(search_quality SOURCES search_quality.cpp LINKS gpubench_tools)
 target_include_directories(benchmark_search_quality PRIVATE ../tests)
 add_benchmark(cuda_alone SOURCES cuda_alone.cpp LINKS gpubench::gpubench)
+add_benchmark(limits SOURCES limits.cu LINKS gpubench::main CUDA::cublas)
 add_benchmark(contexts SOURCES contexts.cu LINKS gpubench::gpubench)
 
 add_benchmark(detection SOURCES detection.cu LINKS gpubench::main)

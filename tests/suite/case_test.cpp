@@ -46,7 +46,7 @@ std::vector<gb::result> rows_of(std::function<void(gb::state&)> function,
   current = std::move(function);
   scripted_engine engine;
   run_case(take_in(GPUBENCH_DETAIL_BUILDER(gb::detail::device_code{}, call_current).written), {},
-           engine, 1e9, record);
+           engine, {.peak_bytes_per_second = 1e9}, record);
   return record.rows;
 }
 
@@ -66,7 +66,7 @@ TEST_CASE("axes arrive as typed arguments, in order") {
                   .written);
   scripted_engine engine;
   gb::detail::case_record record;
-  run_case(declared, {{"T", "F32"}, {"N", 7}, {"W", 3}, {"S", "b"}}, engine, 0, record);
+  run_case(declared, {{"T", "F32"}, {"N", 7}, {"W", 3}, {"S", "b"}}, engine, {}, record);
   CHECK(record.rows.at(0).reason == "F3221b");
 }
 

@@ -47,6 +47,9 @@ enum class failure_kind {
   crashed,       ///< The worker process died.
 };
 
+/// What limits a body.
+enum class bound_kind { memory, cache, compute, latency, launch, transfer, host };
+
 enum class verdict_kind { faster, slower, same, undecided };
 
 namespace detail {
@@ -72,6 +75,9 @@ inline constexpr std::array<std::string_view, 3> enum_names<result_status>{"ok",
 template <>
 inline constexpr std::array<std::string_view, 4> enum_names<failure_kind>{"error", "wrong_output",
                                                                           "timed_out", "crashed"};
+template <>
+inline constexpr std::array<std::string_view, 7> enum_names<bound_kind>{
+    "memory", "cache", "compute", "latency", "launch", "transfer", "host"};
 template <>
 inline constexpr std::array<std::string_view, 4> enum_names<verdict_kind>{"faster", "slower",
                                                                           "same", "undecided"};

@@ -36,13 +36,45 @@ struct clock_reading {
   bool operator==(const clock_reading&) const = default;
 };
 
+struct metric {
+  std::string name{};
+  double value = 0;
+  std::string unit{};  ///< "B", "s", "%" and units that end in "/s" are scaled for display.
+
+  bool operator==(const metric&) const = default;
+};
+
 /// One kernel (or "[memcpy]" or "[memset]") of a body.
 struct kernel_time {
   std::string name{};
   double calls = 0;    ///< Launches in one run of the body.
   double seconds = 0;  ///< Their summed duration in one run: the median over the samples.
 
+  // Of a kernel's longest launch.
+  std::vector<unsigned> grid{};  ///< x, y and z.
+  std::vector<unsigned> block{};
+  std::optional<std::size_t> registers{};     ///< For a thread.
+  std::optional<std::size_t> shared_bytes{};  ///< For a block: static and dynamic.
+  std::optional<std::size_t> local_bytes{};   ///< For a thread: spills and stack.
+  std::optional<double> occupancy{};          ///< The share of an SM's threads that those allow.
+  std::string occupancy_limit{};  ///< "registers", "shared memory", "block size" or none.
+
+  // Of copies and fills.
+  std::optional<double> bytes{};  ///< In one run.
+  std::string direction{};        ///< Such as "host to device".
+  std::string host_memory{};      ///< "pageable" or "pinned".
+
   bool operator==(const kernel_time&) const = default;
+};
+
+/// One kernel, copy or fill of one run.
+struct timeline_entry {
+  std::string name{};
+  std::size_t stream = 0;    ///< From 0, in the order of first use.
+  double start_seconds = 0;  ///< From the start of the first.
+  double seconds = 0;
+
+  bool operator==(const timeline_entry&) const = default;
 };
 
 /// The GPU's condition as sampling ended. What could not be read is empty.
@@ -92,6 +124,13 @@ struct measurement {
   gpu_condition gpu{};
   std::optional<comparison> versus{};
   std::optional<double> dirty_share{};  ///< Under `cold`: how much of what evicted L2 was written.
+
+  std::optional<bound_kind> bound{};
+  std::string explanation{};       ///< What limits it, the figure that shows that, and what to try.
+  std::vector<metric> counters{};  ///< By CUPTI's names, over the kernels of one run.
+  std::optional<std::size_t> peak_device_bytes{};  ///< The most that one run had allocated.
+  std::vector<timeline_entry> timeline{};
+  std::optional<double> joules{};  ///< For one run under `sustain_seconds`.
 
   [[nodiscard]] bool has_warning(std::string_view code) const {
     for (const auto& entry : warnings) {

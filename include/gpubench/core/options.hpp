@@ -2,12 +2,30 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include <gpubench/core/enums.hpp>
 #include <gpubench/core/policy.hpp>
 
 namespace gpubench {
+namespace detail {
+
+/// One name, or a list of them.
+struct name_list {
+  name_list() = default;
+  name_list(const char* name) : names{name} {}
+  name_list(const std::string& name) : names{name} {}
+  name_list(std::initializer_list<std::string> list) : names(list) {}
+  name_list(std::vector<std::string> list) : names(std::move(list)) {}
+
+  std::vector<std::string> names;
+};
+
+}  // namespace detail
 
 // Designated initialisers fix the order of these fields: add only at the end.
 struct options {
@@ -20,7 +38,8 @@ struct options {
   double sustain_seconds = 0;              ///< Load the GPU for this long before sampling.
   double kill_after_seconds = 3600;        ///< A case that takes longer is killed and fails.
   host_time_mode host_time = host_time_mode::automatic;
-  std::size_t verify_runs = 1;  ///< Verified runs after sampling; the first call is one more.
+  std::size_t verify_runs = 1;   ///< Verified runs after sampling; the first call is one more.
+  detail::name_list counters{};  ///< Sets, such as "default", and CUPTI's names of metrics.
 };
 
 }  // namespace gpubench

@@ -26,14 +26,6 @@ struct coordinate {
   bool operator==(const coordinate&) const = default;
 };
 
-struct metric {
-  std::string name{};
-  double value = 0;
-  std::string unit{};  ///< "B", "s", "%" and units that end in "/s" are scaled for display.
-
-  bool operator==(const metric&) const = default;
-};
-
 /// What one run of a body does. Zero means not declared.
 struct workload {
   double items = 0;

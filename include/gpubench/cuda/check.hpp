@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -41,7 +42,14 @@ inline std::size_t free_device_bytes() {
 /// Throws `out_of_memory`, which skips the case, unless the device has `bytes` free.
 inline void require_device_bytes(std::size_t bytes) {
   const std::size_t free_bytes = free_device_bytes();
-  if (bytes > free_bytes) throw out_of_memory(bytes, free_bytes);
+  if (bytes <= free_bytes) return;
+  // Where the system shares the GPU's memory, as on GH200 and Jetson, its file cache counts as
+  // used.
+  void* trial = nullptr;
+  if (bytes <= SIZE_MAX / 2 && cudaMalloc(&trial, bytes) == cudaSuccess)
+    return check(cudaFree(trial));
+  cudaGetLastError();
+  throw out_of_memory(bytes, free_bytes);
 }
 
 }  // namespace gpubench

@@ -50,6 +50,11 @@ class case_server {
       const benchmark& first = find_benchmark(registry(), on_gpu->benchmark);
       device_ = open_gpu(message.at("open").get<int>(), message.at("wrap").get<bool>(),
                          asked_.profile ? nullptr : &first.code);
+      for (const sweep& entry : plan_.sweeps) {
+        if (entry.host || asked_.no_cupti || asked_.profile) continue;
+        device_.measurer->check_counters(
+            asked_.applied_to(find_benchmark(registry(), entry.benchmark).how));
+      }
       reply = {{"device", encode(device_.info)}, {"gpu_count", device_.gpu_count}};
     }
     if (setup_) setup_();
@@ -68,7 +73,7 @@ class case_server {
     for (const declared_axis& declared : source.axes) {
       if (!declared.param.empty()) record.params_read.push_back(declared.param);
     }
-    run_case(source, planned.axes, *device_.measurer, device_.info.peak_bytes_per_second, record);
+    run_case(source, planned.axes, *device_.measurer, device_.info, record);
     return {{"rows", encode(record.rows)},
             {"params_read", record.params_read},
             {"usable", device_.measurer->usable()}};

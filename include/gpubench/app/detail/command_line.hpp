@@ -53,6 +53,7 @@ inline std::optional<std::vector<setting>> read_command_line(
       // On parsing, because the order of -b and -a matters.
       option = app.add_option_function<std::string>(names, keep, help);
       option->type_name(std::string(entry.value))->trigger_on_parse();
+      if (entry.value.starts_with('[')) option->expected(0, 1);
     }
     option->group(std::string(entry.group));
   }

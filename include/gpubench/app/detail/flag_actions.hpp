@@ -136,6 +136,16 @@ inline void add_devices(layer& in, const setting& entry, const std::string& list
   }
 }
 
+/// Sets and names, between commas. Alone, the flag means the default set.
+inline void add_counters(layer& in, const setting& entry, const std::string& list) {
+  std::string all = list.empty() || list == "true" ? "default" : list;
+  if (in.given.contains(entry.key)) all = in.asked.overrides[entry.key].text + "," + all;
+  const auto names = [](const std::string& text) {
+    return text == "false" ? name_list() : name_list(split(text, ','));
+  };
+  sets(&options::counters, names)(in, entry, all);
+}
+
 inline void add_output(layer& in, const setting& entry, const std::string& path) {
   if (path.empty() || (path.starts_with('-') && path != "-")) {
     throw usage_error("expected a file name or -, not '" + path + "'");

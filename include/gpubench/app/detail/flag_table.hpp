@@ -16,7 +16,7 @@ struct flag {
   std::string_view group;  ///< Its heading in the help.
   std::string_view name;
   std::string_view letter;
-  std::string_view value;  ///< Its name in the help; empty for a switch.
+  std::string_view value;  ///< Its name in the help; empty for a switch, in [] if optional.
   value_kind kind;         ///< What TOML must give.
   std::string_view help;
   flag_action apply{};  ///< Empty for those that say where more settings are.
@@ -29,6 +29,7 @@ inline const std::vector<flag>& flag_table() {
   // clang-format off
   static const std::vector<flag> table{
     {"Choose", "list", "", "", boolean, "List the cases and run nothing", sets(&request::list, parse_bool)},
+    {"Choose", "list-counters", "", "[TEXT]", string, "List the GPU's counters, or those that mention this", sets(&request::list_counters, [](text part) { return part; })},
     {"Choose", "benchmark", "b", "NAME", string, "A name, or a POSIX extended regular expression", add_benchmark_choice, true},
     {"Choose", "axis", "a", "SPEC", string, "N=5, N=[1,2,3], N=[1:9:2], N[pow2]=[16:28:4] or T=[I32,F64]", add_axis_spec, true},
     {"Choose", "devices", "d", "LIST", mixed, "GPU numbers, all, or host (default: 0,host)", add_devices, true},
@@ -47,6 +48,7 @@ inline const std::vector<flag>& flag_table() {
     {"Measure", "warmup", "", "N", number, "Untimed runs first; 0 times the first call (default: 1)", sets(&options::warmup, [](text n) { return fixed{parse_count<0>(n)}; })},
     {"Measure", "batch", "", "N", number, "Runs in each sample", sets(&options::batch, parse_count<1>)},
     {"Measure", "sustain", "", "SECONDS", number, "Keep the GPU loaded this long before sampling", sets(&options::sustain_seconds, [](text s) { return parse_real(s) == 0 ? 0 : parse_positive(s); })},
+    {"Measure", "counters", "", "[NAMES]", mixed, "Count after timing: default, memory, compute, full, or CUPTI's names", add_counters, true},
     {"Measure", "seed", "", "N", number, "What state::seed returns (default: 1)", sets(&request::seed, parse_integer<std::uint64_t>)},
     {"Measure", "kill-after", "", "SECONDS", number, "Kill and fail a case that takes longer (default: 3600)", sets(&request::kill_after_seconds, parse_positive)},
     {"Measure", "no-cupti", "", "", boolean, "Never load CUPTI; time by calibrated events", sets(&request::no_cupti, parse_bool)},

@@ -49,6 +49,15 @@ inline void list_cases(const request& asked, const case_plan& plan) {
   if (std::fflush(stdout) != 0) fail_file("write", "standard output");
 }
 
+inline int list_counters(const request& asked) {
+  const int gpu = asked.devices.gpus.empty() ? 0 : asked.devices.gpus[0];
+  const std::string lines =
+      open_gpu(gpu, false, nullptr).measurer->list_counters(*asked.list_counters);
+  if (lines.empty()) throw usage_error("no counter mentions '" + *asked.list_counters + "'");
+  write_all(STDOUT_FILENO, lines, "standard output");
+  return exit_status::success;
+}
+
 inline int run_or_throw(const std::vector<std::string>& command_line, const run_hooks& with) {
   std::vector<std::string> arguments(command_line.begin() + 1, command_line.end());
   const std::vector<setting> defaults =
@@ -61,6 +70,7 @@ inline int run_or_throw(const std::vector<std::string>& command_line, const run_
   if (asked.in_process && asked.kill_after_seconds) {
     print(stderr, "--kill-after has no effect without a worker process\n");
   }
+  if (asked.list_counters) return list_counters(asked);
   case_plan plan = plan_for(asked);
   if (asked.list && !lists_as_json(asked)) {
     list_cases(asked, plan);

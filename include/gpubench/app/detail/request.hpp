@@ -39,6 +39,7 @@ struct request {
   std::string stopping_flag{};                         ///< Which of those says when to stop.
   std::optional<double> kill_after_seconds{};
   std::map<std::string, std::string> outputs{};  ///< By format.
+  std::optional<std::string> list_counters{};
   bool list = false;
   bool profile = false;
   bool no_cupti = false;

@@ -63,6 +63,11 @@ class engine {
   virtual void use_stream(stream_t /*theirs*/) {}
   [[nodiscard]] virtual std::size_t cache_bytes() const { return 0; }
   [[nodiscard]] virtual std::size_t free_bytes() const { return 0; }
+  /// Throws `usage_error` for a counter that the GPU lacks.
+  virtual void check_counters(const options& /*how*/) {}
+  /// A line for each whose name or description holds `part`.
+  virtual std::string list_counters(const std::string& /*part*/) { return {}; }
+
   virtual void begin_case(const std::string& /*label*/) {}
   /// Waits for the case's work, undoes what it changed, and throws any error that it left.
   virtual void end_case() {}

@@ -36,7 +36,7 @@ class attribution {
       origin from = ours || who == speaker::reset ? origin::preparation : origin::stray;
       if (who == speaker::body) from = origin::body;
       facts.activities.push_back({sample, from, operation.start_ns, operation.end_ns,
-                                  operation.name, call, operation.stream, operation.pageable});
+                                  operation.name, call, operation.stream, operation.facts});
     }
   }
 

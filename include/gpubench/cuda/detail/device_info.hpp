@@ -30,14 +30,17 @@ inline std::string uuid_text(const cudaUUID_t& uuid) {
   return text;
 }
 
-inline device_info describe_current_device() {
-  const int index = current_device();
+inline cudaDeviceProp current_properties() {
   cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, index));
+  check(cudaGetDeviceProperties(&properties, current_device()));
+  return properties;
+}
+
+inline device_info describe_current_device(const cudaDeviceProp& properties) {
   int driver = 0;
   check(cudaDriverGetVersion(&driver));
   const double memory_clock_hz = 1e3 * device_attribute(cudaDevAttrMemoryClockRate);
-  return {.index = index,
+  return {.index = current_device(),
           .name = properties.name,
           .uuid = uuid_text(properties.uuid),
           .compute_capability = 10 * properties.major + properties.minor,
@@ -46,7 +49,9 @@ inline device_info describe_current_device() {
           .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
           .sm_clock_hz = 1e3 * device_attribute(cudaDevAttrClockRate),
           .memory_clock_hz = memory_clock_hz,
-          .peak_bytes_per_second = 2 * memory_clock_hz * properties.memoryBusWidth / 8,
+          // An integrated GPU reports a clock that is not its memory's.
+          .peak_bytes_per_second =
+              properties.integrated != 0 ? 0 : 2 * memory_clock_hz * properties.memoryBusWidth / 8,
           .driver = "CUDA " + cuda_version_text(driver)};
 }
 

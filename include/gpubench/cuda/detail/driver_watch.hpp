@@ -1,16 +1,40 @@
-// What the driver's calls show while tracing is on: work that it refused, and other contexts.
+// What the driver's calls show while tracing is on, and the records do not.
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <gpubench/cuda/detail/shared_library.hpp>
 
 namespace gpubench::detail {
+
+/// A call of the driver, as it returns.
+struct driver_call {
+  std::string_view function;
+  int status;
+  void* context;
+  void* const* arguments;  ///< Those that are read here are each as wide as a pointer.
+  const char* symbol;      ///< Of a kernel that it launches.
+};
+
+/// What the calls did since a body began.
+struct body_calls {
+  std::string refused{};  ///< The last function that failed to enqueue,
+  int status = 0;         ///< and its error.
+  bool launched_graph = false;
+  std::size_t peak_bytes = 0;
+  std::size_t held_bytes = 0;
+  std::map<void*, std::size_t> allocations{};
+};
 
 class driver_watch {
  public:
@@ -20,40 +44,53 @@ class driver_watch {
     return *only;
   }
 
-  /// From any thread, as a call returns.
-  void note(std::string_view function, int status, void* context) {
-    const auto is = [&](std::string_view prefix) { return function.starts_with(prefix); };
-    const bool enqueues = is("cuLaunch") || is("cuMemcpy") || is("cuMemset") || is("cuGraphLaunch");
-    if (!enqueues && !is("cuCtxDestroy") && !is("cuGreenCtxDestroy") &&
-        !is("cuDevicePrimaryCtxRe")) {
-      return;
-    }
+  /// From any thread. It must not call the driver.
+  void note(const driver_call& call) {
+    const auto is = [&](auto... prefixes) { return (call.function.starts_with(prefixes) || ...); };
     const std::scoped_lock lock(mutex_);
-    if (!enqueues) {
+    if (is("cuLaunch", "cuMemcpy", "cuMemset", "cuGraphLaunch")) {
+      note_work(call);
+    } else if (call.status != 0) {
+      return;
+    } else if (is("cuMemAlloc", "cuMemCreate") && !is("cuMemAllocHost")) {
+      auto bytes = reinterpret_cast<std::uintptr_t>(call.arguments[1]);
+      if (is("cuMemAllocPitch")) {
+        bytes = *static_cast<std::size_t*>(call.arguments[1]) *
+                reinterpret_cast<std::uintptr_t>(call.arguments[3]);
+      }
+      body_.allocations[*static_cast<void**>(call.arguments[0])] = bytes;
+      body_.peak_bytes = std::max(body_.peak_bytes, body_.held_bytes += bytes);
+    } else if (is("cuMemFree", "cuMemRelease")) {
+      if (const auto freed = body_.allocations.extract(call.arguments[0]))
+        body_.held_bytes -= freed.mapped();
+    } else if (is("cuCtxDestroy", "cuGreenCtxDestroy", "cuDevicePrimaryCtxRe", "cuModuleUnload",
+                  "cuLibraryUnload")) {
       contexts_.clear();
-    } else if (status != 0) {
-      refused_ = {std::string(function), status};
-    } else if (std::ranges::find(contexts_, context) == contexts_.end()) {
-      contexts_.push_back(context);
+      launched_.clear();
+      unasked_.clear();
     }
   }
 
-  /// "cuLaunchKernel: CUDA_ERROR_INVALID_VALUE", if such a call has failed since this was last
-  /// asked.
-  std::string take_refusal() {
-    const auto [function, status] = take(refused_);
-    if (status == 0) return {};
+  body_calls take_body_calls() { return take(body_); }
+
+  /// "cuLaunchKernel: CUDA_ERROR_INVALID_VALUE"
+  static std::string refusal_in(const body_calls& calls) {
     const char* name = nullptr;
-    call("cuGetErrorName", status, &name);
-    return function + ": " + (name != nullptr ? name : "error " + std::to_string(status));
+    call("cuGetErrorName", calls.status, &name);
+    return calls.refused + ": " +
+           (name != nullptr ? name : "error " + std::to_string(calls.status));
+  }
+
+  static void* current_context() {
+    void* context = nullptr;
+    call("cuCtxGetCurrent", &context);
+    return context;
   }
 
   /// Waits for those that have had work since the last call, and says whether there were any.
   bool wait_for_other_contexts() {
-    std::vector<void*> others = take(contexts_);
-    void* own = nullptr;
-    call("cuCtxGetCurrent", &own);
-    std::erase(others, own);
+    std::set<void*> others = take(contexts_);
+    others.erase(current_context());
     for (void* context : others) {
       if (!call("cuCtxPushCurrent_v2", context)) continue;
       call("cuCtxSynchronize");
@@ -62,7 +99,45 @@ class driver_watch {
     return !others.empty();
   }
 
+  /// Records say 0 even of a kernel that spills, so the driver is asked.
+  template <class Operations>
+  void fill_in_local_bytes(Operations& operations) {
+    constexpr int local_size_attribute = 3;
+    for (const auto& [handle, symbol] : take(unasked_)) {
+      int bytes = 0;
+      int device = 0;
+      // A launch takes either kind of handle.
+      if (!(call("cuCtxGetDevice", &device) &&
+            call("cuKernelGetAttribute", &bytes, local_size_attribute, handle, device))) {
+        call("cuFuncGetAttribute", &bytes, local_size_attribute, handle);
+      }
+      if (bytes > 0) local_bytes_[symbol] = static_cast<std::size_t>(bytes);
+    }
+    for (auto& operation : operations) {
+      if (operation.symbol == nullptr || local_bytes_.empty()) continue;
+      const auto found = local_bytes_.find(operation.symbol);
+      if (found != local_bytes_.end()) operation.facts.local_bytes = found->second;
+    }
+  }
+
  private:
+  void note_work(const driver_call& call) {
+    if (call.status != 0) {
+      body_.refused = call.function;
+      body_.status = call.status;
+      return;
+    }
+    contexts_.insert(call.context);
+    body_.launched_graph = body_.launched_graph || call.function.starts_with("cuGraph");
+    if (!call.function.starts_with("cuLaunch") ||
+        call.function.find("Kernel") == std::string_view::npos ||
+        call.function.ends_with("MultiDevice") || call.symbol == nullptr) {
+      return;
+    }
+    void* const handle = call.arguments[call.function.starts_with("cuLaunchKernelEx") ? 1 : 0];
+    if (launched_.insert(handle).second) unasked_.emplace_back(handle, call.symbol);
+  }
+
   template <class T>
   T take(T& field) {
     const std::scoped_lock lock(mutex_);
@@ -77,8 +152,11 @@ class driver_watch {
   }
 
   std::mutex mutex_;
-  std::pair<std::string, int> refused_;
-  std::vector<void*> contexts_;
+  body_calls body_;
+  std::set<void*> contexts_;
+  std::set<void*> launched_;
+  std::vector<std::pair<void*, std::string>> unasked_;
+  std::unordered_map<std::string, std::size_t> local_bytes_;  ///< By symbol, where there are any.
 };
 
 }  // namespace gpubench::detail

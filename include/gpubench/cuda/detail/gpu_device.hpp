@@ -22,6 +22,7 @@ extern "C" cudaError_t cudaProfilerStop();
 
 #include <gpubench/cuda/check.hpp>
 #include <gpubench/cuda/detail/attribution.hpp>
+#include <gpubench/cuda/detail/counters.hpp>
 #include <gpubench/cuda/detail/device_info.hpp>
 #include <gpubench/cuda/detail/driver_watch.hpp>
 #include <gpubench/cuda/detail/gate.hpp>
@@ -53,18 +54,21 @@ inline void poison_anywhere(const output& memory, unsigned char pattern) {
 
 class gpu_device : public device {
  public:
-  gpu_device() : info_(describe_current_device()), monitor_(info_.uuid) {
+  explicit gpu_device(const cudaDeviceProp& properties = current_properties())
+      : info_(describe_current_device(properties)), monitor_(info_.uuid) {
     // A blocking stream, so that work on the legacy default stream is ordered with it.
     check(cudaStreamCreate(own_stream_.place()), "creating a stream");
     stream_ = own_stream_.get();
     const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
     traits_.launches_block = blocking != nullptr && std::atoi(blocking) == 1;
+    info_.link_bytes_per_second = monitor_.link_bytes_per_second();
     const std::string driver = monitor_.driver_version();
     if (!driver.empty()) info_.driver = driver + " (" + info_.driver + ")";
   }
 
   [[nodiscard]] const device_info& info() const { return info_; }
   [[nodiscard]] l2_cache& cache() { return cache_; }
+  [[nodiscard]] counter_reader& counters() { return counters_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] cudaStream_t own_stream() const { return own_stream_.get(); }
   void use_stream(cudaStream_t stream) { stream_ = stream; }
@@ -117,6 +121,32 @@ class gpu_device : public device {
     return facts;
   }
 
+  counted_kernels count(const job& work, const round_plan& plan,
+                        const counter_request& asked) override {
+    const nvtx_range range(range_name(work, plan));
+    set_tracing(false);
+    turn next = plan.turns[0];
+    const auto prepare_pass = [&] {
+      // The profiler's own work has gone through L2, so a warm or rotating body runs in it first.
+      for (std::size_t run = 0; run < work.copies && plan.evict_multiple <= 0; ++run) {
+        reset_and_wait(work, next);
+        enqueue_batch(work, next, 1, stream_);
+        next.copy = (next.copy + 1) % work.copies;
+      }
+      reset_and_wait(work, next);
+      evict(work, plan, {});
+      wait_until_idle();
+    };
+    return counters_.count(asked, prepare_pass, [&] {
+      enqueue_batch(work, next, 1, stream_);
+      wait_until_idle();
+    });
+  }
+
+  std::optional<double> watts_during(const std::function<void()>& load) override {
+    return monitor_.watts_during(load);
+  }
+
   /// Tracing stays on between rounds, as switching it is slow, but must not outlive the job.
   void end_job() {
     graphs_.clear();
@@ -137,8 +167,8 @@ class gpu_device : public device {
     const bool one_body = work.bodies.size() == 1 || plan.turns.size() == 1;
     const std::size_t body = plan.turns.front().body;
     const std::string name = one_body && body != no_body ? work.bodies[body].name : "";
-    constexpr std::array phases{"warm-up", "probe",  "weigh",   "samples",
-                                "audit",   "verify", "profile", "clock check"};
+    constexpr std::array phases{"warm-up",  "probe",  "weigh",   "samples",    "audit",
+                                "counters", "verify", "profile", "clock check"};
     return (name.empty() ? name : name + " ") + phases[static_cast<std::size_t>(plan.purpose)];
   }
 
@@ -284,7 +314,7 @@ class gpu_device : public device {
     const std::size_t i = facts.samples.size();
     const turn& next = plan.turns[i];
     cudaGraphExec_t captured = plan.timer == timer_kind::graph ? graphs_.find(next) : nullptr;
-    if (tracing_) driver_watch::instance().take_refusal();
+    if (tracing_) driver_watch::instance().take_body_calls();
     if (plan.timer != timer_kind::host) timers_[i].start(stream_);
     mark(facts, speaker::body);
     const double start = steady_seconds();
@@ -297,10 +327,14 @@ class gpu_device : public device {
     mark(facts, speaker::engine_after);
     if (plan.timer != timer_kind::host) timers_[i].stop(stream_);
 
+    if (!tracing_) return;
+    const body_calls calls = driver_watch::instance().take_body_calls();
+    facts.samples.back().allocated_bytes = calls.peak_bytes;
+    facts.samples.back().launched_graph = calls.launched_graph;
     // In its first call a library may try a launch to see whether the GPU takes it.
-    if (!tracing_ || plan.purpose == phase::warm_up) return;
-    const std::string refusal = driver_watch::instance().take_refusal();
-    if (!refusal.empty()) throw error("the driver refused part of the body: " + refusal);
+    if (calls.status != 0 && plan.purpose != phase::warm_up) {
+      throw error("the driver refused part of the body: " + driver_watch::refusal_in(calls));
+    }
   }
 
   device_info info_;
@@ -314,6 +348,7 @@ class gpu_device : public device {
   graph_cache graphs_;
   std::vector<event_timer> timers_;
   attribution marks_;
+  counter_reader counters_;
   const void* loaded_evict_ = nullptr;
   bool tracing_ = false;
   bool calibrated_ = false;

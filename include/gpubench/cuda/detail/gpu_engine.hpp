@@ -8,9 +8,11 @@
 
 #include <cuda_runtime_api.h>
 
+#include <gpubench/core/detail/bound.hpp>
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/cuda/check.hpp>
 #include <gpubench/cuda/detail/gpu_device.hpp>
+#include <gpubench/cuda/detail/occupancy.hpp>
 #include <gpubench/cuda/nvtx.hpp>
 #include <gpubench/measure/detail/contenders.hpp>
 #include <gpubench/measure/detail/host_device.hpp>
@@ -44,6 +46,16 @@ class gpu_engine : public engine {
 
   void calibrate(const device_code& code) { gpu_.calibrate(code); }
 
+  void check_counters(const options& how) override {
+    try {
+      if (!how.counters.names.empty()) gpu_.counters().check_names({how.counters.names});
+    } catch (const no_counters&) {
+      // Each row will say so.
+    }
+  }
+
+  std::string list_counters(const std::string& part) override { return gpu_.counters().list(part); }
+
   std::vector<measurement> measure(const job& work, const options& how) override {
     check(cudaGetLastError(), "before measuring");
     gpu_.wait_until_idle("before measuring");
@@ -52,8 +64,13 @@ class gpu_engine : public engine {
     }
     try {
       if (!work.profile) calibrate(work.code);
+      if (!work.no_cupti && !work.profile) check_counters(how);
       std::vector<measurement> measured = measure_job(gpu_, work, how, heat_);
       gpu_.end_job();
+      for (measurement& m : measured) {
+        for (kernel_time& kernel : m.kernels) add_occupancy(kernel, properties_);
+        explain(m, {}, info());
+      }
       return measured;
     } catch (...) {
       cudaDeviceSynchronize();  // Queued samples may use what unwinding is about to free.
@@ -86,7 +103,8 @@ class gpu_engine : public engine {
   [[nodiscard]] bool usable() const override { return cudaDeviceSynchronize() == cudaSuccess; }
 
  private:
-  gpu_device gpu_;
+  cudaDeviceProp properties_ = current_properties();
+  gpu_device gpu_{properties_};
   thermostat heat_;
   std::optional<nvtx_range> range_;
 };

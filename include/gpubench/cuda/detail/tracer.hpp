@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <gpubench/core/detail/build.hpp>
+#include <gpubench/core/detail/operation_facts.hpp>
 
 namespace gpubench::detail {
 
@@ -17,7 +18,8 @@ struct traced_operation {
   std::int64_t end_ns = 0;
   std::string_view name{};  ///< Valid until the process ends.
   std::uint32_t stream = 0;
-  bool pageable = false;
+  operation_facts facts{};
+  const char* symbol = nullptr;  ///< A kernel's mangled name, valid as long.
 };
 
 struct trace {
@@ -41,17 +43,11 @@ struct trace {
 #include <cupti_runtime_cbid.h>
 
 #include <gpubench/core/error.hpp>
+#include <gpubench/cuda/detail/cupti_library.hpp>
 #include <gpubench/cuda/detail/driver_watch.hpp>
 #include <gpubench/cuda/detail/kernel_name.hpp>
-#include <gpubench/cuda/detail/shared_library.hpp>
 
 namespace gpubench::detail::inline with_cupti {
-
-/// The library that goes with the headers, where any of the program's files was told of it.
-inline const char* cupti_path = nullptr;
-#ifdef GPUBENCH_CUPTI_LIBRARY
-[[maybe_unused]] static const char* const cupti_path_noted = cupti_path = GPUBENCH_CUPTI_LIBRARY;
-#endif
 
 /// One for the process, as CUPTI allows one subscriber.
 class tracer {
@@ -91,18 +87,22 @@ class tracer {
   /// flight yields records without times.
   [[nodiscard]] trace collect() {
     require(flush_(0), "flushing records");
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(collected_, {});
+    std::unique_lock lock(mutex_);
+    trace all = std::exchange(collected_, {});
+    lock.unlock();
+    driver_watch::instance().fill_in_local_bytes(all.operations);
+    return all;
   }
 
  private:
-  static constexpr std::size_t buffer_bytes = std::size_t{128} << 10;
+  static constexpr std::size_t buffer_bytes = std::size_t{96}
+                                              << 10;  // More, and malloc would map it.
 
   tracer() : why_unavailable_(subscribe()) {}
 
   template <class Function>
   bool load(Function*& function, const char* name) {
-    function = library_.find<Function>(name);
+    function = cupti_library().find<Function>(name);
     return function != nullptr;
   }
 
@@ -118,7 +118,7 @@ class tracer {
           load(flush_, "cuptiActivityFlushAll") && load(next_, "cuptiActivityGetNextRecord") &&
           load(enable_domain_, "cuptiEnableDomain") &&
           load(count_dropped_, "cuptiActivityGetNumDroppedRecords"))) {
-      return library_name() + " was not found; add its folder to LD_LIBRARY_PATH";
+      return cupti_name() + " was not found; add its folder to LD_LIBRARY_PATH";
     }
     CUptiResult status = subscribe_to(&subscriber_, on_call, nullptr);
     if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
@@ -131,10 +131,6 @@ class tracer {
     if (status == CUPTI_SUCCESS) status = disable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     return status == CUPTI_SUCCESS ? ""
                                    : "it failed to start, with error " + std::to_string(status);
-  }
-
-  static std::string library_name() {
-    return "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
   }
 
   static void require(CUptiResult status, const std::string& doing) {
@@ -152,8 +148,9 @@ class tracer {
     const auto* call = static_cast<const CUpti_CallbackData*>(data);
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) last_mark() = call->correlationId;
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT) {
-      driver_watch::instance().note(call->functionName,
-                                    *static_cast<int*>(call->functionReturnValue), call->context);
+      driver_watch::instance().note(
+          {call->functionName, *static_cast<int*>(call->functionReturnValue), call->context,
+           static_cast<void* const*>(call->functionParams), call->symbolName});
     }
   }
 
@@ -178,41 +175,63 @@ class tracer {
   // CUDA 12.0's record types: later ones only append fields.
   void keep(const CUpti_Activity& record) {
     if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-      const auto& kernel = reinterpret_cast<const CUpti_ActivityKernel9&>(record);
-      keep(kernel, name_of_kernel(kernel.name != nullptr ? kernel.name : "[kernel]"));
+      keep_kernel(reinterpret_cast<const CUpti_ActivityKernel9&>(record));
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
-      const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpy5&>(record);
-      keep(copy, "[memcpy]",
-           copy.srcKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
-               copy.dstKind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE);
+      keep_copy(reinterpret_cast<const CUpti_ActivityMemcpy5&>(record));
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
-      keep(reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record), "[memcpy]");
+      const auto& copy = reinterpret_cast<const CUpti_ActivityMemcpyPtoP4&>(record);
+      keep(copy, "[memcpy]", {.bytes = copy.bytes, .direction = "peer to peer"});
     } else if (record.kind == CUPTI_ACTIVITY_KIND_MEMSET) {
-      keep(reinterpret_cast<const CUpti_ActivityMemset4&>(record), "[memset]");
+      const auto& fill = reinterpret_cast<const CUpti_ActivityMemset4&>(record);
+      keep(fill, "[memset]", {.bytes = fill.bytes});
     }
   }
 
+  void keep_kernel(const CUpti_ActivityKernel9& kernel) {
+    const auto [entry, fresh] =
+        names_.try_emplace(kernel.name != nullptr ? kernel.name : "[kernel]");
+    if (fresh) entry->second = short_kernel_name(entry->first.c_str());
+    const auto sizes = [](auto... each) { return std::array{static_cast<unsigned>(each)...}; };
+    keep(kernel, entry->second,
+         {.grid = sizes(kernel.gridX, kernel.gridY, kernel.gridZ),
+          .block = sizes(kernel.blockX, kernel.blockY, kernel.blockZ),
+          .registers = kernel.registersPerThread,
+          .shared_bytes =
+              static_cast<std::size_t>(kernel.staticSharedMemory + kernel.dynamicSharedMemory),
+          .local_bytes = kernel.localMemoryPerThread},
+         entry->first.c_str());
+  }
+
+  void keep_copy(const CUpti_ActivityMemcpy5& copy) {
+    const auto either = [&](CUpti_ActivityMemoryKind kind) {
+      return copy.srcKind == kind || copy.dstKind == kind;
+    };
+    const auto on_host = [](std::uint8_t kind) {
+      return kind == CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE ||
+             kind == CUPTI_ACTIVITY_MEMORY_KIND_PINNED;
+    };
+    const char* const from_host = on_host(copy.dstKind) ? "host to host" : "host to device";
+    const char* const from_device = on_host(copy.dstKind) ? "device to host" : "device to device";
+    keep(copy, "[memcpy]",
+         {.bytes = copy.bytes,
+          .direction = on_host(copy.srcKind) ? from_host : from_device,
+          .host_memory = either(CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE) ? "pageable"
+                         : either(CUPTI_ACTIVITY_MEMORY_KIND_PINNED) ? "pinned"
+                                                                     : ""});
+  }
+
   template <class Record>
-  void keep(const Record& record, std::string_view name, bool pageable = false) {
+  void keep(const Record& record, std::string_view name, const operation_facts& facts,
+            const char* symbol = nullptr) {
     if (record.start == 0 || record.end < record.start) {
       collected_.dropped = true;  // CUPTI had no room for its times.
       return;
     }
-    collected_.operations.push_back({.call = record.correlationId,
-                                     .start_ns = static_cast<std::int64_t>(record.start),
-                                     .end_ns = static_cast<std::int64_t>(record.end),
-                                     .name = name,
-                                     .stream = record.streamId,
-                                     .pageable = pageable});
+    collected_.operations.push_back({record.correlationId, static_cast<std::int64_t>(record.start),
+                                     static_cast<std::int64_t>(record.end), name, record.streamId,
+                                     facts, symbol});
   }
 
-  std::string_view name_of_kernel(const char* mangled) {
-    const auto [entry, fresh] = names_.try_emplace(mangled);
-    if (fresh) entry->second = short_kernel_name(mangled);
-    return entry->second;
-  }
-
-  shared_library library_{cupti_path, library_name().c_str()};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(cuptiEnableCallback)* enable_callback_ = nullptr;
   decltype(cuptiEnableDomain)* enable_domain_ = nullptr;

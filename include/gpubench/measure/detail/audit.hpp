@@ -71,7 +71,8 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   const bool hides_host =
       how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock);
   const auto host_is_slow = [&](const reading& sample) {
-    return hides_host && sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * seen[0].enqueue_seconds;
+    return hides_host &&
+           sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * seen[0].enqueue_seconds;
   };
 
   // A graph's samples never called the body, so the audit is all that does.

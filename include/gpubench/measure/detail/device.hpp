@@ -4,13 +4,16 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/detail/operation_facts.hpp>
 #include <gpubench/core/enums.hpp>
 #include <gpubench/core/hooks.hpp>
 #include <gpubench/core/measurement.hpp>
@@ -27,10 +30,11 @@ inline constexpr double full_eviction = 3;
 /// What the decisions need to know of a device. `calibrated` measures the first four; the other
 /// defaults are bounds with room to spare on an H100.
 struct device_traits {
-  double tick_seconds = gpu_tick_seconds;         ///< The step of its clock.
-  double traced_tick_seconds = gpu_tick_seconds;  ///< Tracing makes a coarse clock finer on some GPUs.
-  double event_overhead_seconds = 0;   ///< What an event pair adds, alone behind a gate.
-  double launch_seconds = 4e-6;        ///< The host's time for one launch.
+  double tick_seconds = gpu_tick_seconds;  ///< The step of its clock.
+  double traced_tick_seconds =
+      gpu_tick_seconds;               ///< Tracing makes a coarse clock finer on some GPUs.
+  double event_overhead_seconds = 0;  ///< What an event pair adds, alone behind a gate.
+  double launch_seconds = 4e-6;       ///< The host's time for one launch.
 
   bool asynchronous = true;             ///< Bodies enqueue work on it, rather than do it.
   bool launches_block = false;          ///< Because of CUDA_LAUNCH_BLOCKING.
@@ -51,7 +55,8 @@ struct device_traits {
   /// calibration differs by more than that from one process to the next.
   [[nodiscard]] double resolution_seconds(timer_kind clock) const {
     if (clock == timer_kind::host) return 10e-9;
-    if (clock == timer_kind::calibrated) return std::max(tick_seconds, 0.4 * calibration_error_seconds);
+    if (clock == timer_kind::calibrated)
+      return std::max(tick_seconds, 0.4 * calibration_error_seconds);
     return (clock == timer_kind::trace ? traced_tick_seconds : tick_seconds) + 1.1e-9;
   }
 };
@@ -62,6 +67,7 @@ enum class phase {
   weigh,  ///< After each sample, a clean eviction shows how many dirty lines L2 held.
   samples,
   audit,
+  counters,
   verify,
   profile,
   clock_check,
@@ -104,16 +110,18 @@ struct activity {
   std::string_view name{};  ///< Owned by the device.
   std::uint32_t call = 0;   ///< Rises in the order of enqueueing.
   std::uint32_t stream = 0;
-  bool pageable = false;  ///< A copy that the host had to stage.
+  operation_facts facts{};
 };
 
 /// Times of a whole batch.
 struct sample_facts {
   double event_seconds = 0;
-  double enqueue_seconds = 0;  ///< The host's time inside the body.
-  double host_seconds = 0;     ///< Ungated only: from the call until the device is idle.
-  double drain_seconds = 0;    ///< Ungated only: from the end event until the device is idle.
-  double weigh_seconds = 0;    ///< Of the eviction that follows in that phase.
+  double enqueue_seconds = 0;       ///< The host's time inside the body.
+  double host_seconds = 0;          ///< Ungated only: from the call until the device is idle.
+  double drain_seconds = 0;         ///< Ungated only: from the end event until the device is idle.
+  double weigh_seconds = 0;         ///< Of the eviction that follows in that phase.
+  std::size_t allocated_bytes = 0;  ///< Traced only: the most that the body held at once.
+  bool launched_graph = false;      ///< Traced only.
 };
 
 struct round_facts {
@@ -131,6 +139,23 @@ struct device_status {
   std::size_t other_processes = 0;
 };
 
+/// Says why a row gets no counters, and what to do.
+class no_counters : public error {
+ public:
+  using error::error;
+};
+
+struct counter_request {
+  std::vector<std::string> names{};  ///< Of sets and of counters.
+  bool optional = false;             ///< Leave out those that the chip lacks, as a set does.
+  std::size_t kernels = 0;           ///< How many the body launches.
+};
+
+struct counted_kernels {
+  std::vector<metric> counters{};             ///< Names and units. The first is the time in ns.
+  std::vector<std::vector<double>> values{};  ///< For each kernel, of each counter.
+};
+
 class device {
  public:
   device() = default;
@@ -146,6 +171,18 @@ class device {
   /// Empty if rounds can be traced.
   virtual std::string why_not_traceable() = 0;
   virtual device_status status() = 0;
+
+  /// Runs the plan's one turn as often as the counters need. Throws `no_counters`.
+  virtual counted_kernels count(const job& /*work*/, const round_plan& /*plan*/,
+                                const counter_request& /*asked*/) {
+    throw no_counters("this device has none");
+  }
+
+  /// The mean power while `load` runs, if it can be read.
+  virtual std::optional<double> watts_during(const std::function<void()>& load) {
+    load();
+    return std::nullopt;
+  }
   /// Seconds on a steady clock.
   virtual double now() { return steady_seconds(); }
   virtual void rest(double seconds) { sleep_seconds(seconds); }

@@ -45,7 +45,8 @@ class write_back_scale {
 
   /// A gain under this may be none.
   [[nodiscard]] double sensitivity() {
-    return std::max(0.002, rounds_.traits().resolution_seconds(clock_) / 2 / undisturbed(without_[0]));
+    return std::max(0.002,
+                    rounds_.traits().resolution_seconds(clock_) / 2 / undisturbed(without_[0]));
   }
 
  private:

@@ -29,7 +29,8 @@ inline bool host_holds_gpu_back(const reading& ungated, double busy_seconds, dou
   if (ungated.enqueue_seconds <= allowance) return false;
   const bool host_ended_last =
       ungated.enqueue_seconds >= ungated.event_seconds - traits.event_excess_seconds;
-  const double idle_seconds = busy_seconds > 0 ? ungated.event_seconds - busy_seconds : ungated.enqueue_seconds;
+  const double idle_seconds =
+      busy_seconds > 0 ? ungated.event_seconds - busy_seconds : ungated.enqueue_seconds;
   return host_ended_last || idle_seconds > allowance / 2 + 0.02 * ungated.event_seconds;
 }
 

@@ -191,7 +191,7 @@ class pacer {
   void time_the_host(std::size_t body) {
     for (int run = 0; run < 3; ++run) {
       const reading sample = run_once({.turns = {{.body = body, .copy = next_copy()}},
-                                       
+
                                        .batch = how_.batch,
                                        .purpose = phase::probe});
       known_[body].host_seconds = sample.enqueue_seconds;

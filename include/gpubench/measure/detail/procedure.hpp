@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -14,6 +15,7 @@
 #include <gpubench/core/options.hpp>
 #include <gpubench/measure/detail/audit.hpp>
 #include <gpubench/measure/detail/clock_choice.hpp>
+#include <gpubench/measure/detail/counting.hpp>
 #include <gpubench/measure/detail/dirty_share.hpp>
 #include <gpubench/measure/detail/job_check.hpp>
 #include <gpubench/measure/detail/probe.hpp>
@@ -43,12 +45,18 @@ class procedure {
     if (work_.profile) return run_for_profiler();
     if (asynchronous()) probed_ = probe(rounds_);
     heat_.observe(rounds_.sm_clock_hz());
-    reach_steady_state();
+    const std::optional<double> joules = reach_steady_state();
 
     std::vector<measurement> all = sample();
     heat_.note_load_ended(device_);
     if (work_.around.verify) verify_as_timed(all[0].timer);
     for (measurement& m : all) m.measuring_seconds = device_.now() - start - checks_.seconds();
+    if (!work_.around.reset && !work_.around.host_reset) all[0].joules = joules;
+
+    const std::vector<std::string>& counters = how_.counters.names;
+    for (std::size_t body = 0; body < bodies() && asynchronous() && !counters.empty(); ++body) {
+      blaming(body, [&] { count(device_, rounds_, work_, body, counters, all[body]); });
+    }
     return all;
   }
 
@@ -82,8 +90,9 @@ class procedure {
                 {first_calls_[0].seconds_by(plain_clock())});
   }
 
-  /// Of the cache, and after `sustain_seconds` of load, of the GPU's power.
-  void reach_steady_state() {
+  /// Of the cache, and after `sustain_seconds` of load, of the GPU's power. Returns what `sustain`
+  /// does.
+  std::optional<double> reach_steady_state() {
     const bool replays = clock_for(rounds_.found(), how_, rounds_.traceable()) == timer_kind::graph;
     const timer_kind clock = replays ? timer_kind::graph : plain_clock();
     for (std::size_t body = 0; body < bodies() && how_.cache == cache_mode::cold; ++body) {
@@ -99,7 +108,7 @@ class procedure {
       run_untimed(device_, rounds_, clock, without_eviction, fixed{work_.copies / how_.batch},
                   how_.budget_seconds.value_or(1));
     }
-    run_untimed(device_, rounds_, clock, without_eviction, endless{}, how_.sustain_seconds);
+    return sustain(device_, rounds_, clock, how_.sustain_seconds, how_.batch);
   }
 
   std::vector<measurement> sample() {

@@ -9,6 +9,7 @@
 #include <set>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <gpubench/measure/detail/device.hpp>
@@ -19,6 +20,15 @@ struct kernel_total {
   std::string_view name{};
   std::size_t calls = 0;
   double seconds = 0;
+  double bytes = 0;
+  double longest_seconds = 0;
+  operation_facts facts{};  ///< Of the longest.
+
+  /// Copies differ by their direction and memory.
+  [[nodiscard]] bool holds(std::string_view other, const operation_facts& its) const {
+    return name == other && facts.direction == its.direction &&
+           facts.host_memory == its.host_memory;
+  }
 };
 
 /// Times of a whole batch.
@@ -35,6 +45,7 @@ struct reading : sample_facts {
   bool late = false;           ///< Some was enqueued after the body had returned.
   bool pageable = false;
   std::vector<kernel_total> kernels{};
+  std::vector<activity> records{};  ///< In order of their start.
 
   [[nodiscard]] double seconds_by(timer_kind clock) const {
     if (clock == timer_kind::trace) return span_seconds;
@@ -74,12 +85,19 @@ inline void read_records(reading& sample, const std::vector<activity>& body, std
     covered_ns = std::max(covered_ns, record.end_ns);
     streams.insert(record.stream);
     sample.late = sample.late || record.from == origin::stray;
-    sample.pageable = sample.pageable || record.pageable;
+    sample.pageable = sample.pageable || record.facts.host_memory == "pageable";
 
-    auto total = std::ranges::find(sample.kernels, record.name, &kernel_total::name);
+    auto total = std::ranges::find_if(sample.kernels, [&](const kernel_total& seen) {
+      return seen.holds(record.name, record.facts);
+    });
     if (total == sample.kernels.end()) total = sample.kernels.insert(total, {.name = record.name});
     ++total->calls;
-    total->seconds += seconds_between(record.start_ns, record.end_ns);
+    const double seconds = seconds_between(record.start_ns, record.end_ns);
+    total->seconds += seconds;
+    total->bytes += static_cast<double>(record.facts.bytes);
+    if (seconds < total->longest_seconds) continue;
+    total->longest_seconds = seconds;
+    total->facts = record.facts;
   }
   sample.body_operations = body.size();
   sample.streams = streams.size();
@@ -118,6 +136,7 @@ inline std::vector<reading> read_round(const round_facts& facts, const device_tr
     std::ranges::sort(bodies[i], {}, &activity::start_ns);
     read_records(sample, bodies[i], ready_ns[i], traits);
     if (batch > 1) sample.overlap_seconds = overlap_of_runs(bodies[i], batch);
+    sample.records = std::move(bodies[i]);
   }
   return readings;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include <gpubench/core/policy.hpp>
@@ -11,10 +12,10 @@
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Runs the bodies on `clock`, in plans that `adjust` edits. `until` is shown the first one's
-/// times, which begin with `times`.
-inline void run_untimed(device& target, pacer& rounds, timer_kind clock,
-                        void (*adjust)(round_plan&), const any_policy& until, double limit_seconds,
-                        std::vector<double> times = {}) {
+/// times, which begin with `times` and are returned.
+inline std::vector<double> run_untimed(device& target, pacer& rounds, timer_kind clock,
+                                       void (*adjust)(round_plan&), const any_policy& until,
+                                       double limit_seconds, std::vector<double> times = {}) {
   const std::size_t bodies = rounds.found().size();
   const double start = target.now();
   const double tick = rounds.traits().resolution_seconds(clock);
@@ -22,7 +23,7 @@ inline void run_untimed(device& target, pacer& rounds, timer_kind clock,
   std::size_t pending = 0;
   for (double elapsed = 0; elapsed < limit_seconds; elapsed = target.now() - start) {
     if (pending == 0) pending = std::min(until.more({times, elapsed, tick}), max_samples) * bodies;
-    if (pending == 0) return;
+    if (pending == 0) break;
     const std::size_t size = rounds.sizer().size(pending, limit_seconds - elapsed);
     round_plan plan = rounds.plan(balanced_turns(position, size, bodies), clock, phase::warm_up);
     adjust(plan);
@@ -32,6 +33,7 @@ inline void run_untimed(device& target, pacer& rounds, timer_kind clock,
       --pending;
     }
   }
+  return times;
 }
 
 /// Without a gate, so that lazy loading and compiling can happen.
@@ -45,5 +47,30 @@ inline void as_first_calls(round_plan& plan) {
 struct endless {
   [[nodiscard]] std::size_t more(const progress& /*so_far*/) const { return max_samples; }
 };
+
+/// Loads the device for `seconds`. Returns the energy for one run of the body, if the load was long
+/// enough for the meter and was the body and little else.
+inline std::optional<double> sustain(device& target, pacer& rounds, timer_kind clock,
+                                     double seconds, std::size_t batch) {
+  const auto load = [&](double limit) {
+    return summarize(run_untimed(target, rounds, clock, without_eviction, endless{}, limit));
+  };
+  if (seconds < 1) {
+    load(seconds);
+    return std::nullopt;
+  }
+  load(seconds / 4);
+  summary runs;
+  double wall_seconds = 0;
+  const std::optional<double> watts = target.watts_during([&] {
+    const double start = target.now();
+    runs = load(seconds * 3 / 4);
+    wall_seconds = target.now() - start;
+  });
+  const double each_seconds = wall_seconds / static_cast<double>(runs.count);
+  if (!watts || runs.mean - rounds.traits().event_overhead_seconds < 0.75 * each_seconds)
+    return std::nullopt;
+  return *watts * each_seconds / static_cast<double>(batch);
+}
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -33,6 +33,23 @@ void each_field(record_of<kernel_time> auto& kernel, auto& field) {
   field("name", kernel.name);
   field("calls", kernel.calls);
   field("seconds", kernel.seconds);
+  field("grid", kernel.grid);
+  field("block", kernel.block);
+  field("registers", kernel.registers);
+  field("shared_bytes", kernel.shared_bytes);
+  field("local_bytes", kernel.local_bytes);
+  field("occupancy", kernel.occupancy);
+  field("occupancy_limit", kernel.occupancy_limit);
+  field("bytes", kernel.bytes);
+  field("direction", kernel.direction);
+  field("host_memory", kernel.host_memory);
+}
+
+void each_field(record_of<timeline_entry> auto& entry, auto& field) {
+  field("name", entry.name);
+  field("stream", entry.stream);
+  field("start_seconds", entry.start_seconds, presence::required);
+  field("seconds", entry.seconds, presence::required);
 }
 
 void each_field(record_of<gpu_condition> auto& gpu, auto& field) {
@@ -100,6 +117,12 @@ void each_field(record_of<result> auto& row, auto& field) {
   field("load_seconds", row.load_seconds);
   field("measuring_seconds", row.measuring_seconds);
   field("gpu", row.gpu);
+  field("bound", row.bound);
+  field("explanation", row.explanation);
+  field("counters", row.counters);
+  field("peak_device_bytes", row.peak_device_bytes);
+  field("joules", row.joules);
+  field("timeline", row.timeline);
   field("process_medians", row.process_medians);
   field("samples", row.samples);
 }
@@ -118,6 +141,7 @@ void each_field(record_of<device_info> auto& device, auto& field) {
   field("driver", device.driver);
   field("tick_seconds", device.tick_seconds);
   field("event_overhead_seconds", device.event_overhead_seconds);
+  field("link_bytes_per_second", device.link_bytes_per_second);
 }
 
 /// Only for a range: listed values are a plain array.

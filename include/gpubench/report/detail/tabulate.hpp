@@ -16,6 +16,7 @@
 
 #include <fmt/format.h>
 
+#include <gpubench/core/detail/bound.hpp>
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/report.hpp>
 #include <gpubench/report/detail/table.hpp>
@@ -34,6 +35,10 @@ inline std::string metric_header(const std::string& name) {
                                                            {"flops_per_second", "Compute"}};
   const auto found = built_in.find(name);
   return found == built_in.end() ? name : found->second;
+}
+
+inline std::string format_joules(double joules) {
+  return scaled<4>(joules * 1e9, 1000, {"n", "µ", "m", ""}, "J");
 }
 
 inline std::string metric_text(const metric& entry) {
@@ -178,6 +183,7 @@ inline table time_table(const row_list& rows, const std::vector<placing>& standi
   column_set times(rows.size());
   column_set versus(rows.size());
   column_set metrics(rows.size());
+  column_set bounds(rows.size());
   note_list notes;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const result& row = *rows[i];
@@ -198,6 +204,16 @@ inline table time_table(const row_list& rows, const std::vector<placing>& standi
     for (const auto& entry : row.metrics) {
       metrics.cell(metric_header(entry.name), i) = metric_text(entry);
     }
+    if (!row.explanation.empty()) {
+      // Sentences that differ only in their figures share a note, unless those were asked for.
+      std::string topic = row.explanation;
+      if (row.counters.empty())
+        std::erase_if(topic, [](char c) { return (c >= '0' && c <= '9') || c == '.'; });
+      bounds.cell("Bound", i, alignment::left) =
+          (row.bound ? std::string(name_of(*row.bound)) + " " : "") +
+          notes.add(topic, row.explanation);
+    }
+    if (row.joules) metrics.cell("Energy", i) = format_joules(*row.joules);
     if (standing[i].rank == 0 && !row.versus) continue;
     const bool judged = row.versus && !standing[i].baseline;
     const comparison found = row.versus.value_or(comparison{});
@@ -211,6 +227,7 @@ inline table time_table(const row_list& rows, const std::vector<placing>& standi
   times.move_to(out.values);
   versus.move_to(out.values);
   metrics.move_to(out.values);
+  bounds.move_to(out.values);
   add_facts(out, rows);
   // A power-hungry kernel slows after a tenth of a second or so, and a ranking can change with it.
   if (std::ranges::any_of(rows, [](const result* row) {
@@ -235,7 +252,8 @@ inline table kernel_table(row_list rows) {
   std::vector<std::pair<double, std::size_t>> weights;  // Negated largest share, and whose.
   for (std::size_t i = 0; i < rows.size(); ++i) {
     for (const auto& kernel : rows[i]->kernels) {
-      const std::size_t k = names(bare_kernel_name(kernel.name));
+      const std::size_t k = names(bare_kernel_name(kernel.name) +
+                                  (kernel.direction.empty() ? "" : " " + kernel.direction));
       if (k == weights.size()) weights.emplace_back(0, k);
       sums[i][k].calls += kernel.calls;
       sums[i][k].seconds += kernel.seconds;
@@ -272,6 +290,58 @@ inline table kernel_table(row_list rows) {
   return out;
 }
 
+/// How busy each unit is, for the rows that were counted.
+inline table unit_table(row_list rows) {
+  std::erase_if(rows, [](const result* row) {
+    return row->status != result_status::ok || row->counters.empty();
+  });
+  if (rows.empty()) return {};
+  table out{.caption = "How busy each unit is"};
+  add_keys(out, rows);
+  column_set cells(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const result& row = *rows[i];
+    for (const auto& [header, unit] :
+         {std::pair{"DRAM", "dram"}, {"L2", "lts"}, {"L1", "l1tex"}, {"SM", "sm"}}) {
+      if (const metric* part = busiest(row.counters, unit))
+        cells.cell(header, i) = whole_text(part->value) + "%";
+    }
+    const auto longest = std::ranges::max_element(row.kernels, {}, &kernel_time::seconds);
+    if (longest != row.kernels.end() && longest->occupancy) {
+      cells.cell("Registers", i) = std::to_string(longest->registers.value_or(0));
+      cells.cell("Occupancy", i, alignment::left) =
+          whole_text(100 * *longest->occupancy) + "%" +
+          (longest->occupancy_limit.empty() ? "" : " (" + longest->occupancy_limit + ")");
+    }
+  }
+  cells.move_to(out.values);
+  return out;
+}
+
+/// A line for each counter that the table of units does not sum up.
+inline table counter_table(const row_list& rows) {
+  std::vector<std::string> summed = counter_set("default");
+  for (const std::string& name : other_limiters()) summed.push_back(name);
+  row_list lines;
+  column names{.header = "Counter", .align = alignment::left};
+  column values{.header = "Value"};
+  for (const result* row : rows) {
+    for (const metric& entry : row->counters) {
+      if (row->counters.size() > summed.size() / 2 && std::ranges::count(summed, entry.name) > 0)
+        continue;
+      lines.push_back(row);
+      names.cells.push_back(entry.name);
+      values.cells.push_back(metric_text(entry));
+    }
+  }
+  if (lines.empty()) return {};
+  table out{.caption = "Counters, over the kernels of one run"};
+  add_keys(out, lines);
+  out.keys.push_back(std::move(names));
+  out.values.push_back(std::move(values));
+  return out;
+}
+
 /// Rows with the same key share a table.
 inline std::string table_key(const result& row) {
   return row.benchmark + '\0' + device_caption(row);
@@ -283,8 +353,9 @@ inline std::vector<table> tabulate(std::span<const result> results) {
   for (auto& rows : groups) {
     const auto standing = rank_contenders(rows);
     tables.push_back(time_table(rows, standing));
-    if (table kernels = kernel_table(rows); kernels.rows() > 0)
-      tables.push_back(std::move(kernels));
+    for (table more : {kernel_table(rows), unit_table(rows), counter_table(rows)}) {
+      if (more.rows() > 0) tables.push_back(std::move(more));
+    }
   }
   return tables;
 }

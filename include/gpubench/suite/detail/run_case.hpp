@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpubench/core/detail/bound.hpp>
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/result.hpp>
@@ -104,7 +105,7 @@ inline void judge_declared_work(result& row, const row_setup& setup, double peak
   }
 }
 
-inline void finish_row(result& row, double peak_bytes_per_second) {
+inline void finish_row(result& row, const device_info& gpu) {
   if (row.status != result_status::ok) return;
   if (row.time.count == 0) {
     const bool verified = row.verified;
@@ -112,14 +113,19 @@ inline void finish_row(result& row, double peak_bytes_per_second) {
     row.verified = verified;
     return;
   }
-  std::vector<metric> rates = throughput(row.work, row.time.median, peak_bytes_per_second);
+  std::vector<metric> rates = throughput(row.work, row.time.median);
+  if (row.enqueue_seconds) explain(row, row.work, gpu);  // Only a GPU's body enqueues.
+  if (const std::optional<double> share = peak_share_of(row, row.work, gpu)) {
+    rates.insert(std::ranges::find(rates, "flops_per_second", &metric::name),
+                 {"peak_share", *share, "%"});
+  }
   std::erase_if(rates, [&](const metric& rate) { return row.find_metric(rate.name) != nullptr; });
   row.metrics.insert(row.metrics.begin(), rates.begin(), rates.end());
 }
 
 /// Leaves at least one row in `record`, each lacking only the case's name, axes and device.
 inline void run_case(const benchmark& source, const std::vector<coordinate>& point, engine& device,
-                     double peak_bytes_per_second, case_record& record) {
+                     const device_info& gpu, case_record& record) {
   const std::string label = case_label(source.name, point);
   std::optional<case_ended> ended;
   try {
@@ -141,9 +147,10 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
   }
   if (ended) record_ending(record, std::move(*ended));
   for (result& row : record.rows) {
-    finish_row(row, peak_bytes_per_second);
+    finish_row(row, gpu);
     if (row.status != result_status::ok) continue;
-    judge_declared_work(row, record.setups[row.name], peak_bytes_per_second, device.cache_bytes());
+    judge_declared_work(row, record.setups[row.name], gpu.peak_bytes_per_second,
+                        device.cache_bytes());
   }
 }
 

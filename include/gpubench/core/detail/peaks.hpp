@@ -1,0 +1,58 @@
+// A GPU's peak rates, and which of them a row is to be measured against.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+
+#include <gpubench/core/report.hpp>
+#include <gpubench/core/result.hpp>
+
+namespace gpubench::detail {
+
+/// Fused multiply-adds count twice. 0 for a GPU that is not known.
+inline double peak_fp32_flops(const device_info& gpu) {
+  const int lanes = gpu.compute_capability <= 80 ? 64 : 128;
+  return gpu.compute_capability < 70 ? 0 : 2.0 * lanes * gpu.sm_count * gpu.sm_clock_hz;
+}
+
+/// The copies of one run that cross the link to the host.
+struct link_traffic {
+  double seconds = 0;
+  double bytes = 0;  ///< In the busier direction.
+  bool pageable = false;
+};
+
+inline link_traffic traffic_of(const measurement& m) {
+  link_traffic all;
+  std::map<std::string, double> bytes;
+  for (const kernel_time& copy : m.kernels) {
+    if (copy.host_memory.empty() || copy.direction == "host to host") continue;
+    all.seconds += copy.seconds;
+    all.bytes = std::max(all.bytes, bytes[copy.direction] += copy.bytes.value_or(0));
+    all.pageable = all.pageable || copy.host_memory == "pageable";
+  }
+  return all;
+}
+
+/// In percent, of the link for a body that mostly copies across it, and otherwise of the memory.
+/// Nothing where that peak is unknown, or where arithmetic is the limit: its peak depends on the
+/// precision, which no row declares.
+inline std::optional<double> peak_share_of(const measurement& m, const workload& work,
+                                           const device_info& gpu) {
+  const double moved = work.read_bytes + work.written_bytes;
+  if (moved <= 0 && work.input_bytes <= 0) return std::nullopt;
+  if (const link_traffic link = traffic_of(m); link.seconds > m.busy_seconds.value_or(0) / 2) {
+    const double share = 100 * link.bytes / m.time.median / gpu.link_bytes_per_second;
+    return share <= 100 ? std::optional(share) : std::nullopt;  // Or the link is not PCIe.
+  }
+  if (moved <= 0 || gpu.peak_bytes_per_second <= 0) return std::nullopt;
+  const double share = 100 * moved / m.time.median / gpu.peak_bytes_per_second;
+  const double ridge = peak_fp32_flops(gpu) / gpu.peak_bytes_per_second;
+  const bool arithmetic =
+      m.bound == bound_kind::compute || (ridge > 0 && work.flops > ridge * moved);
+  return arithmetic && share < 50 ? std::nullopt : std::optional(share);
+}
+
+}  // namespace gpubench::detail

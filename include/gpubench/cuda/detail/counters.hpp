@@ -1,0 +1,171 @@
+// The current GPU's counters, by CUPTI's range profiler: a range for each kernel.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <gpubench/cuda/detail/counter_catalogue.hpp>
+#include <gpubench/measure/detail/device.hpp>
+
+#ifdef GPUBENCH_DETAIL_COUNTERS
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include <gpubench/cuda/detail/driver_watch.hpp>
+#include <gpubench/cuda/detail/handle.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// Every member throws `no_counters` where they cannot be had, and `usage_error` for a wrong name.
+class counter_reader {
+ public:
+  void check_names(const counter_request& asked) { configured(asked); }
+  std::string list(const std::string& part) { return counter_catalogue(chip()).list(part); }
+
+  /// For each pass, calls `prepare` and then counts what `run` launches. Both leave the GPU idle.
+  counted_kernels count(const counter_request& asked, const std::function<void()>& prepare,
+                        const std::function<void()>& run) {
+    configuration& config = configured(asked);
+    const std::size_t ranges = asked.kernels + 1;  // Any beyond the most would vanish unnoticed.
+    const session profiler;
+    std::vector<std::uint8_t> data(
+        GPUBENCH_DETAIL_PROFILER(
+            cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
+            p.pRangeProfilerObject = profiler.object, p.pMetricNames = config.names.data(),
+            p.numMetrics = config.names.size(), p.maxNumOfRanges = ranges,
+            p.maxNumRangeTreeNodes = static_cast<std::uint32_t>(ranges))
+            .counterDataSize);
+    GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerCounterDataImageInitialize,
+                             CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
+                             p.pRangeProfilerObject = profiler.object,
+                             p.counterDataSize = data.size(), p.pCounterData = data.data());
+    // Replaying the body, not its kernels, is what lets the reset and the eviction come between.
+    GPUBENCH_DETAIL_PROFILER(
+        cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
+        p.pRangeProfilerObject = profiler.object, p.configSize = config.image.size(),
+        p.pConfig = config.image.data(), p.counterDataImageSize = data.size(),
+        p.pCounterDataImage = data.data(), p.range = CUPTI_AutoRange,
+        p.replayMode = CUPTI_UserReplay, p.maxRangesPerPass = ranges, p.numNestingLevels = 1,
+        p.minNestingLevel = 1, p.targetNestingLevel = 1);
+    for (int passes = 0; passes < 1000; ++passes) {
+      prepare();
+      if (profiler.pass(run)) break;
+    }
+    GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
+                             p.pRangeProfilerObject = profiler.object);
+
+    const auto info = GPUBENCH_DETAIL_PROFILER(
+        cuptiRangeProfilerGetCounterDataInfo, CUpti_RangeProfiler_GetCounterDataInfo_Params,
+        p.pCounterDataImage = data.data(), p.counterDataImageSize = data.size());
+    if (info.numTotalRanges != asked.kernels) {
+      throw no_counters(
+          "the body launched other kernels when it was counted; make every call alike, with a "
+          "reset hook");
+    }
+    counted_kernels counted{.counters = config.counters};
+    for (std::size_t kernel = 0; kernel < asked.kernels; ++kernel) {
+      counted.values.push_back(config.catalogue.evaluate(data, kernel, config.names));
+    }
+    return counted;
+  }
+
+ private:
+  struct configuration {
+    configuration(const std::string& chip, const counter_request& asked)
+        : catalogue(chip), counters(catalogue.resolve(asked)) {
+      for (const metric& counter : counters) names.push_back(counter.name.c_str());
+      image = catalogue.configure(names);
+    }
+
+    counter_catalogue catalogue;
+    std::vector<metric> counters;
+    std::vector<const char*> names;
+    std::vector<std::uint8_t> image;
+  };
+
+  /// The profiler takes one configuration each time that it is enabled.
+  struct session {
+    session()
+        : object(GPUBENCH_DETAIL_PROFILER(
+                     cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params,
+                     p.ctx = static_cast<CUcontext>(driver_watch::current_context()))
+                     .pRangeProfilerObject) {}
+    session(const session&) = delete;
+    session& operator=(const session&) = delete;
+    ~session() {
+      try {
+        GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerDisable, CUpti_RangeProfiler_Disable_Params,
+                                 p.pRangeProfilerObject = object);
+      } catch (const no_counters&) {
+        // The next session will say so.
+      }
+    }
+
+    /// Whether it was the last.
+    [[nodiscard]] bool pass(const std::function<void()>& run) const {
+      const auto stop = [&] {
+        return GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params,
+                                        p.pRangeProfilerObject = object);
+      };
+      GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
+                               p.pRangeProfilerObject = object);
+      try {
+        run();
+      } catch (const std::exception& problem) {
+        stop();
+        throw no_counters(std::string("the body failed while it was counted (") + problem.what() +
+                          "); use Nsight Compute with --profile");
+      }
+      return stop().isAllPassSubmitted != 0;
+    }
+
+    CUpti_RangeProfiler_Object* object;
+  };
+
+  const std::string& chip() {
+    if (!chip_.empty()) return chip_;
+    GPUBENCH_DETAIL_PROFILER(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params,
+                             p.pPriv = nullptr);
+    return chip_ =
+               GPUBENCH_DETAIL_PROFILER(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
+                                        p.deviceIndex = static_cast<std::size_t>(current_device()))
+                   .pChipName;
+  }
+
+  configuration& configured(const counter_request& asked) {
+    return configurations_.try_emplace(asked.names, chip(), asked).first->second;
+  }
+
+  std::string chip_;
+  std::map<std::vector<std::string>, configuration> configurations_;
+};
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD
+
+#else
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+struct counter_reader {
+  void check_names(const counter_request& /*asked*/) { refuse(); }
+  std::string list(const std::string& /*part*/) { refuse(); }
+  counted_kernels count(const counter_request& /*asked*/, const std::function<void()>& /*prepare*/,
+                        const std::function<void()>& /*run*/) {
+    refuse();
+  }
+
+  [[noreturn]] static void refuse() {
+    throw no_counters("they need the CUPTI of CUDA 12.6 or later; rebuild with that");
+  }
+};
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD
+
+#endif

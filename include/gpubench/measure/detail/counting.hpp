@@ -1,0 +1,103 @@
+// Counts a body's kernels after it has been timed, and keeps the figures that are true.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <gpubench/core/detail/counter_sets.hpp>
+#include <gpubench/measure/detail/pacer.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// Counting serialises launches and takes some 20 ms for each, in every pass.
+inline constexpr std::size_t most_counted_kernels = 256;
+
+/// One run's counters from its kernels': sums add up, and the rest are weighted by time.
+/// `traced_seconds` is what the kernels take when nothing counts them.
+inline std::vector<metric> fold_counters(const counted_kernels& counted, double traced_seconds) {
+  double nanoseconds = 0;  // The first counter.
+  for (const auto& kernel : counted.values) nanoseconds += kernel[0];
+  // Counting adds a few microseconds of idleness to each kernel, which dilutes a short one's rates.
+  const bool diluted = nanoseconds / 1e9 > 1.25 * traced_seconds;
+
+  std::vector<metric> folded;
+  for (std::size_t i = 1; i < counted.counters.size(); ++i) {
+    metric entry = counted.counters[i];
+    const bool sum = entry.name.ends_with(".sum");
+    for (const auto& kernel : counted.values)
+      entry.value += kernel[i] * (sum ? 1 : kernel[0] / nanoseconds);
+    const bool rate = entry.name.ends_with("_elapsed") || entry.name.ends_with(".per_second");
+    const bool impossible = !std::isfinite(entry.value) || (entry.unit == "%" && entry.value > 102);
+    // What a short kernel writes reaches DRAM while some other runs, or not at all.
+    const bool erratic =
+        entry.name.starts_with("dram__bytes") && !entry.name.starts_with("dram__bytes_read");
+    if (!impossible && !(diluted && (rate || erratic))) folded.push_back(entry);
+  }
+  return folded;
+}
+
+/// Why the counters cannot describe the body, if so.
+inline std::string why_uncountable(const measurement& m, const reading& traced,
+                                   double kernel_seconds, std::size_t kernels) {
+  if (traced.body_operations == 0 || m.has_warning("records-miss-work")) {
+    return "CUPTI's records do not show all of the body, so nor would its counters; use Nsight "
+           "Compute with --profile";
+  }
+  if (traced.launched_graph) return "a graph's kernels cannot be counted; launch them directly";
+  if (kernel_seconds < 0.9 * traced.busy_seconds) {
+    return "counters see only kernels, and over a tenth of the body is copies and fills; measure "
+           "the kernels alone";
+  }
+  if (kernels > most_counted_kernels) {
+    return "the body launches more than " + std::to_string(most_counted_kernels) +
+           " kernels; measure a part of it";
+  }
+  return {};
+}
+
+/// Fills in `m.counters`, or warns.
+inline void count(device& target, pacer& rounds, const job& work, std::size_t body,
+                  const std::vector<std::string>& asked, measurement& m) {
+  round_plan plan = rounds.plan(std::array{body}, rounds.watching_clock(), phase::counters);
+  plan.batch = 1;
+  try {
+    if (work.no_cupti) throw no_counters("they need CUPTI; drop --no-cupti");
+    if (!rounds.traceable())
+      throw no_counters("they need CUPTI, but " + target.why_not_traceable());
+    const reading traced = rounds.run_once(plan);
+    std::size_t kernels = 0;
+    double kernel_seconds = 0;
+    for (const kernel_total& total : traced.kernels) {
+      kernels += total.facts.is_kernel() ? total.calls : 0;
+      kernel_seconds += total.facts.is_kernel() ? total.seconds : 0;
+    }
+    if (const std::string why = why_uncountable(m, traced, kernel_seconds, kernels); !why.empty()) {
+      throw no_counters(why);
+    }
+
+    const auto add = [&](const std::vector<std::string>& names, bool optional) {
+      const counted_kernels counted = target.count(work, plan, {names, optional, kernels});
+      for (const metric& entry : fold_counters(counted, kernel_seconds)) {
+        if (std::ranges::count(m.counters, entry.name, &metric::name) == 0)
+          m.counters.push_back(entry);
+      }
+    };
+    add(asked, false);
+    const auto idle = [&](const char* unit) {
+      const metric* found = busiest(m.counters, unit);
+      return found != nullptr && found->value < limiting_percent;
+    };
+    if (std::ranges::all_of(std::array{"dram", "lts", "l1tex", "sm"}, idle))
+      add(other_limiters(), true);
+    if (m.counters.empty())
+      throw no_counters("the kernels are too short for these to be true; give them more work");
+  } catch (const no_counters& reason) {
+    m.warnings.push_back({"no-counters", reason.what()});
+  }
+}
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD
