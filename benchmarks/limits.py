@@ -11,6 +11,7 @@ from harness import parser, print_table, run, run_gpubench
 
 UNITS = {"DRAM": "dram__", "L2": "lts__", "L1": "l1tex__", "SM": "sm__"}
 SHARE = ".avg.pct_of_peak_sustained_elapsed"
+NCU = ["ncu", "--profile-from-start=off", "--clock-control=none", "--cache-control=none", "--csv"]
 Row = dict[str, Any]
 
 
@@ -21,8 +22,7 @@ def busiest(counters: dict[str, float], unit: str) -> float | None:
 
 def with_ncu(program: Path, rows: list[Row], metrics: list[str]) -> tuple[list[dict[str, float]], float]:
     """The counters of each row's first kernel, and the seconds that they took."""
-    flags = ["--profile-from-start=off", "--clock-control=none", "--cache-control=none", "--csv"]
-    ended = run(["ncu", *flags, "--metrics", ",".join(metrics), program, "--profile", "--quiet"])
+    ended = run([*NCU, "--metrics", ",".join(metrics), program, "--profile", "--quiet"])
     kernels: dict[int, dict[str, float]] = {}
     for line in csv.DictReader(x for x in ended.output.splitlines() if x.startswith('"')):
         value = float(line["Metric Value"].replace(",", ""))
@@ -30,7 +30,7 @@ def with_ncu(program: Path, rows: list[Row], metrics: list[str]) -> tuple[list[d
     found, first = [], 0
     for row in rows:
         found.append(kernels[first])
-        first += round(sum(kernel["calls"] for kernel in row["kernels"]))
+        first += round(sum(kernel["calls"] for kernel in row["kernels"] if kernel["grid"]))
     return found, ended.seconds
 
 
@@ -62,7 +62,9 @@ def print_counters(program: Path) -> None:
     for row in rows:
         print(f"{row['benchmark']}: {row['explanation']}")
     without = statistics.median(took for _, took in plain)
-    print(f"Whole process: {seconds:.2f} s, {without:.2f} s without counters, ncu {ncu_seconds:.2f} s")
+    section = run([*NCU, "--section=SpeedOfLight", program, "--profile", "--quiet"]).seconds
+    print(f"Whole process: {seconds:.2f} s, and {without:.2f} s without counters")
+    print(f"ncu: {ncu_seconds:.2f} s for the same metrics, {section:.2f} s for its throughputs")
 
 
 def print_energy(program: Path) -> None:

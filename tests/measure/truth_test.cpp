@@ -25,7 +25,7 @@ auto every(std::size_t period, double then, double otherwise) {
 }  // namespace
 
 TEST_CASE_METHOD(bench, "cold leaves L2 as dirty as each contender keeps it") {
-  const double footprint = GENERATE(0.1, 1.0);
+  const double footprint = GENERATE(0.3, 1.0);
   for (const double writes : {0.0, 0.13, 0.5, 0.9}) {
     device.scripts.push_back({.writes = writes, .footprint = footprint, .dirty_seconds = 4e-6});
   }
@@ -249,4 +249,40 @@ TEST_CASE_METHOD(bench, "one contender's heat does not decide another's time") {
   const gb::comparison found = run_all()[1].versus.value();
   CHECK(found.speedup == Approx(1.25 / 1.1));
   CHECK(found.baseline == "hungry");
+}
+
+TEST_CASE("counters add up or are weighted by time, and those that cannot be true are left out") {
+  const gb::detail::counted_kernels counted{
+      .counters = {{"gpu__time_duration.sum"},
+                   {"dram__bytes_read.sum", 0, "B"},
+                   {"dram__bytes_write.sum", 0, "B"},
+                   {"sm__throughput.avg.pct_of_peak_sustained_elapsed", 0, "%"},
+                   {"lts__t_sector_hit_rate.pct", 0, "%"}},
+      .values = {{30'000, 100, 10, 80, 130}, {10'000, 50, 5, 40, 90}}};
+  const std::vector<gb::metric> folded = fold_counters(counted, 38e-6);
+  REQUIRE(folded.size() == 3);
+  CHECK((folded[0].value == 150 && folded[1].value == 15 && folded[2].value == 70));
+  CHECK(fold_counters(counted, 25e-6) == std::vector{folded[0]});
+}
+
+TEST_CASE_METHOD(bench, "a row that cannot be counted keeps its time, and says why") {
+  how.counters = "memory";
+  device.no_trace = "another profiler holds it";
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(10e-6));
+  CHECK_THAT(to_string(m), ContainsSubstring("no-counters: they need CUPTI, but another profiler"));
+}
+
+TEST_CASE_METHOD(bench, "energy is the load's, for one run, where the load is the body alone") {
+  how = {.cache = gb::cache_mode::warm, .sustain_seconds = 1};
+  script().seconds = constant_time(2e-3);
+  SECTION("a long kernel") { CHECK(run().joules.value() == Approx(400 * 2e-3).epsilon(0.01)); }
+  SECTION("one that is mostly gaps") {
+    script().seconds = constant_time(10e-6);
+    CHECK_FALSE(run().joules);
+  }
+  SECTION("a short load") {
+    how.sustain_seconds = 0.5;
+    CHECK_FALSE(run().joules);
+  }
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -93,11 +94,15 @@ class scripted_device : public gpubench::detail::device {
   [[nodiscard]] gpubench::detail::device_traits traits() const override { return kind; }
   std::string why_not_traceable() override { return kind.asynchronous ? no_trace : "the host"; }
   gpubench::detail::device_status status() override { return condition; }
+  std::optional<double> watts_during(const std::function<void()>& load) override {
+    load();
+    return 400;
+  }
   double now() override { return now_; }
   void rest(double seconds) override { now_ += seconds; }
 
  private:
-  static double weight_of(double dirty) { return 24e-6 + 8e-6 * dirty * (2 - dirty); }
+  static double weight_of(double dirty) { return 24e-6 + 8e-6 * dirty * (1.5 - dirty / 2); }
 
   [[nodiscard]] double in_ticks(double seconds) const {
     return std::round(seconds / tick_seconds) * tick_seconds;

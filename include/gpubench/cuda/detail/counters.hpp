@@ -9,9 +9,11 @@
 
 #ifdef GPUBENCH_DETAIL_COUNTERS
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include <cupti_profiler_target.h>
@@ -32,48 +34,14 @@ class counter_reader {
   /// For each pass, calls `prepare` and then counts what `run` launches. Both leave the GPU idle.
   counted_kernels count(const counter_request& asked, const std::function<void()>& prepare,
                         const std::function<void()>& run) {
-    configuration& config = configured(asked);
-    const std::size_t ranges = asked.kernels + 1;  // Any beyond the most would vanish unnoticed.
-    const session profiler;
-    std::vector<std::uint8_t> data(
-        GPUBENCH_DETAIL_PROFILER(
-            cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
-            p.pRangeProfilerObject = profiler.object, p.pMetricNames = config.names.data(),
-            p.numMetrics = config.names.size(), p.maxNumOfRanges = ranges,
-            p.maxNumRangeTreeNodes = static_cast<std::uint32_t>(ranges))
-            .counterDataSize);
-    GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerCounterDataImageInitialize,
-                             CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
-                             p.pRangeProfilerObject = profiler.object,
-                             p.counterDataSize = data.size(), p.pCounterData = data.data());
-    // Replaying the body, not its kernels, is what lets the reset and the eviction come between.
-    GPUBENCH_DETAIL_PROFILER(
-        cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
-        p.pRangeProfilerObject = profiler.object, p.configSize = config.image.size(),
-        p.pConfig = config.image.data(), p.counterDataImageSize = data.size(),
-        p.pCounterDataImage = data.data(), p.range = CUPTI_AutoRange,
-        p.replayMode = CUPTI_UserReplay, p.maxRangesPerPass = ranges, p.numNestingLevels = 1,
-        p.minNestingLevel = 1, p.targetNestingLevel = 1);
-    for (int passes = 0; passes < 1000; ++passes) {
-      prepare();
-      if (profiler.pass(run)) break;
+    const configuration& wanted = configured(asked);
+    if (!session_ || !session_->covers(wanted)) session_.emplace(configured(asked));
+    try {
+      return count_in(*session_, wanted, asked.kernels, prepare, run);
+    } catch (...) {
+      session_.reset();
+      throw;
     }
-    GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
-                             p.pRangeProfilerObject = profiler.object);
-
-    const auto info = GPUBENCH_DETAIL_PROFILER(
-        cuptiRangeProfilerGetCounterDataInfo, CUpti_RangeProfiler_GetCounterDataInfo_Params,
-        p.pCounterDataImage = data.data(), p.counterDataImageSize = data.size());
-    if (info.numTotalRanges != asked.kernels) {
-      throw no_counters(
-          "the body launched other kernels when it was counted; make every call alike, with a "
-          "reset hook");
-    }
-    counted_kernels counted{.counters = config.counters};
-    for (std::size_t kernel = 0; kernel < asked.kernels; ++kernel) {
-      counted.values.push_back(config.catalogue.evaluate(data, kernel, config.names));
-    }
-    return counted;
   }
 
  private:
@@ -90,10 +58,12 @@ class counter_reader {
     std::vector<std::uint8_t> image;
   };
 
-  /// The profiler takes one configuration each time that it is enabled.
+  /// The profiler takes one configuration each time that it is enabled, and 0.15 s to load it. So a
+  /// session lasts as long as it has the counters that rows ask for.
   struct session {
-    session()
-        : object(GPUBENCH_DETAIL_PROFILER(
+    explicit session(configuration& loaded)
+        : config(loaded),
+          object(GPUBENCH_DETAIL_PROFILER(
                      cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params,
                      p.ctx = static_cast<CUcontext>(driver_watch::current_context()))
                      .pRangeProfilerObject) {}
@@ -126,8 +96,61 @@ class counter_reader {
       return stop().isAllPassSubmitted != 0;
     }
 
+    [[nodiscard]] bool covers(const configuration& wanted) const {
+      return std::ranges::all_of(wanted.counters, [&](const metric& counter) {
+        return std::ranges::count(config.counters, counter) > 0;
+      });
+    }
+
+    configuration& config;
     CUpti_RangeProfiler_Object* object;
   };
+
+  static counted_kernels count_in(const session& profiler, const configuration& wanted,
+                                  std::size_t kernels, const std::function<void()>& prepare,
+                                  const std::function<void()>& run) {
+    configuration& config = profiler.config;
+    const std::size_t ranges = most_counted_kernels + 1;  // Any beyond the most vanish unnoticed.
+    std::vector<std::uint8_t> data(
+        GPUBENCH_DETAIL_PROFILER(
+            cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
+            p.pRangeProfilerObject = profiler.object, p.pMetricNames = config.names.data(),
+            p.numMetrics = config.names.size(), p.maxNumOfRanges = ranges,
+            p.maxNumRangeTreeNodes = static_cast<std::uint32_t>(ranges))
+            .counterDataSize);
+    GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerCounterDataImageInitialize,
+                             CUpti_RangeProfiler_CounterDataImage_Initialize_Params,
+                             p.pRangeProfilerObject = profiler.object,
+                             p.counterDataSize = data.size(), p.pCounterData = data.data());
+    // Replaying the body, not its kernels, is what lets the reset and the eviction come between.
+    GPUBENCH_DETAIL_PROFILER(
+        cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params,
+        p.pRangeProfilerObject = profiler.object, p.configSize = config.image.size(),
+        p.pConfig = config.image.data(), p.counterDataImageSize = data.size(),
+        p.pCounterDataImage = data.data(), p.range = CUPTI_AutoRange,
+        p.replayMode = CUPTI_UserReplay, p.maxRangesPerPass = ranges, p.numNestingLevels = 1,
+        p.minNestingLevel = 1, p.targetNestingLevel = 1);
+    for (int passes = 0; passes < 1000; ++passes) {
+      prepare();
+      if (profiler.pass(run)) break;
+    }
+    GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
+                             p.pRangeProfilerObject = profiler.object);
+
+    const auto info = GPUBENCH_DETAIL_PROFILER(
+        cuptiRangeProfilerGetCounterDataInfo, CUpti_RangeProfiler_GetCounterDataInfo_Params,
+        p.pCounterDataImage = data.data(), p.counterDataImageSize = data.size());
+    if (info.numTotalRanges != kernels) {
+      throw no_counters(
+          "the body launched other kernels when it was counted; make every call alike, with a "
+          "reset hook");
+    }
+    counted_kernels counted{.counters = wanted.counters};
+    for (std::size_t kernel = 0; kernel < kernels; ++kernel) {
+      counted.values.push_back(config.catalogue.evaluate(data, kernel, wanted.names));
+    }
+    return counted;
+  }
 
   const std::string& chip() {
     if (!chip_.empty()) return chip_;
@@ -145,6 +168,7 @@ class counter_reader {
 
   std::string chip_;
   std::map<std::vector<std::string>, configuration> configurations_;
+  std::optional<session> session_;
 };
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

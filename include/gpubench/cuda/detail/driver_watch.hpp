@@ -44,30 +44,44 @@ class driver_watch {
     return *only;
   }
 
+  enum class call_kind { enqueues, allocates, frees, destroys, other };
+
+  static call_kind kind_of(std::string_view function) {
+    const auto is = [&](auto... prefixes) { return (function.starts_with(prefixes) || ...); };
+    if (is("cuLaunch", "cuMemcpy", "cuMemset", "cuGraphLaunch")) return call_kind::enqueues;
+    if (is("cuMemAlloc", "cuMemCreate") && !is("cuMemAllocHost")) return call_kind::allocates;
+    if (is("cuMemFree", "cuMemRelease")) return call_kind::frees;
+    const bool destroys = is("cuCtxDestroy", "cuGreenCtxDestroy", "cuDevicePrimaryCtxRe",
+                             "cuModuleUnload", "cuLibraryUnload");
+    return destroys ? call_kind::destroys : call_kind::other;
+  }
+
+  /// Those that it has seen may be gone, or another's by now.
+  void forget_handles() {
+    const std::scoped_lock lock(mutex_);
+    contexts_.clear();
+    launched_.clear();
+    unasked_.clear();
+  }
+
   /// From any thread. It must not call the driver.
   void note(const driver_call& call) {
-    const auto is = [&](auto... prefixes) { return (call.function.starts_with(prefixes) || ...); };
+    const call_kind kind = kind_of(call.function);
+    if (kind == call_kind::destroys) forget_handles();
     const std::scoped_lock lock(mutex_);
-    if (is("cuLaunch", "cuMemcpy", "cuMemset", "cuGraphLaunch")) {
+    if (kind == call_kind::enqueues) {
       note_work(call);
-    } else if (call.status != 0) {
-      return;
-    } else if (is("cuMemAlloc", "cuMemCreate") && !is("cuMemAllocHost")) {
+    } else if (kind == call_kind::allocates && call.status == 0) {
       auto bytes = reinterpret_cast<std::uintptr_t>(call.arguments[1]);
-      if (is("cuMemAllocPitch")) {
+      if (call.function.starts_with("cuMemAllocPitch")) {
         bytes = *static_cast<std::size_t*>(call.arguments[1]) *
                 reinterpret_cast<std::uintptr_t>(call.arguments[3]);
       }
       body_.allocations[*static_cast<void**>(call.arguments[0])] = bytes;
       body_.peak_bytes = std::max(body_.peak_bytes, body_.held_bytes += bytes);
-    } else if (is("cuMemFree", "cuMemRelease")) {
+    } else if (kind == call_kind::frees) {
       if (const auto freed = body_.allocations.extract(call.arguments[0]))
         body_.held_bytes -= freed.mapped();
-    } else if (is("cuCtxDestroy", "cuGreenCtxDestroy", "cuDevicePrimaryCtxRe", "cuModuleUnload",
-                  "cuLibraryUnload")) {
-      contexts_.clear();
-      launched_.clear();
-      unasked_.clear();
     }
   }
 

@@ -147,7 +147,7 @@ class gpu_device : public device {
     return monitor_.watts_during(load);
   }
 
-  /// Tracing stays on between rounds, as switching it is slow, but must not outlive the job.
+  /// Tracing stays on between rounds, but must not outlive the job.
   void end_job() {
     graphs_.clear();
     set_tracing(false);
@@ -237,6 +237,7 @@ class gpu_device : public device {
 
   void evict(const job& work, const round_plan& plan, const round_facts& facts) {
     mark(facts, speaker::engine_before);
+    if (plan.purpose == phase::samples) cache_.shift_dirty_lines();
     if (plan.evict_persisting && plan.evict_multiple > 0) cache_.demote_persisting();
     cache_.evict(plan.evict_multiple, plan.turns[facts.samples.size()].dirty_share, work.code.evict,
                  stream_);

@@ -54,16 +54,18 @@ __global__ void gpubench_gate(volatile gate_signals* signals, std::uint32_t numb
 }
 
 /// Goes through `count` zeroed words, and writes `dirty` in 65,536 of them, evenly spread, instead
-/// of reading them. Each block adds its own time to `*total_ns`, if that is given.
+/// of reading them; `shift` picks which. Each block adds its own time to `*total_ns`, if that is
+/// given.
 template <bool Debug>
 __global__ void __launch_bounds__(256)
-    gpubench_evict(uint4* words, std::size_t count, unsigned dirty, unsigned long long* total_ns) {
+    gpubench_evict(uint4* words, std::size_t count, unsigned dirty, unsigned shift,
+                   unsigned long long* total_ns) {
   const std::uint64_t start = global_nanoseconds();
   const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
   unsigned seen = 0;
 #pragma unroll 4
   for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
-    if ((static_cast<unsigned>(i / 32) * 0x9E3779B9U) >> 16U < dirty) {
+    if ((static_cast<unsigned>(i / 32) * 0x9E3779B9U + shift) >> 16U < dirty) {
       __stcg(words + i, uint4{});
     } else {
       const uint4 word = __ldcg(words + i);

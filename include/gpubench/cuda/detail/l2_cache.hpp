@@ -1,6 +1,7 @@
 // Evicts L2, weighs its dirty lines, and undoes what a case did to make lines persist in it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <vector>
@@ -27,9 +28,14 @@ class l2_cache {
   /// Goes through `multiple` times the cache's size, if that is not 0, and writes that share of it.
   void evict(double multiple, double dirty_share, const void* kernel, cudaStream_t stream) {
     if (multiple <= 0) return;
-    const std::size_t count = words_in(multiple);
-    launch(kernel, words_.size() - count, count, dirty_share, nullptr, stream);
+    // The words that are weighed come first, so that none of them is left in L2.
+    if (multiple > 2)
+      launch(kernel, words_in(2), words_in(multiple - 2), dirty_share, nullptr, stream);
+    launch(kernel, 0, words_in(std::min(multiple, 2.0)), dirty_share, nullptr, stream);
   }
+
+  /// Later evictions write other lines, so that a time does not hang on where they happen to lie.
+  void shift_dirty_lines() { shift_ += 0x6A09E667U; }
 
   /// Lets the next eviction take the lines that were loaded as persisting or `evict_last`.
   void demote_persisting() const {
@@ -43,7 +49,7 @@ class l2_cache {
 
   /// Reads other words than an eviction does, which takes longer for each dirty line.
   void weigh(std::size_t sample, const void* kernel, cudaStream_t stream) {
-    launch(kernel, 0, words_in(weighing_multiple), 0, total_ns_.data() + sample, stream);
+    launch(kernel, words_in(2), words_in(weighing_multiple), 0, total_ns_.data() + sample, stream);
   }
 
   /// The blocks' mean time, which varies a thirtieth as much as the kernel's.
@@ -75,7 +81,7 @@ class l2_cache {
               unsigned long long* total_ns, cudaStream_t stream) {
     uint4* words = words_.data() + first;
     auto dirty = static_cast<unsigned>(dirty_share * 65536);
-    std::array<void*, 4> arguments{static_cast<void*>(&words), &count, &dirty,
+    std::array<void*, 5> arguments{static_cast<void*>(&words), &count, &dirty, &shift_,
                                    static_cast<void*>(&total_ns)};
     check(cudaLaunchKernel(kernel, dim3(blocks_), dim3(256), arguments.data(), 0, stream),
           "evicting L2");
@@ -97,6 +103,7 @@ class l2_cache {
   bool can_persist_;
   buffer<uint4> words_;
   buffer<unsigned long long> total_ns_;
+  unsigned shift_ = 0;
   std::size_t saved_set_aside_bytes_ = 0;
 };
 

@@ -32,6 +32,7 @@ struct trace {
 #if GPUBENCH_DETAIL_CUPTI
 
 #include <array>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <unordered_map>
@@ -63,12 +64,12 @@ class tracer {
   void enable(bool on) {
     if (on == enabled_) return;
     enabled_ = on;
+    driver_watch::instance().forget_handles();
     // Untraced rounds must not pay for the callback: libraries such as CUB make that call often.
     const CUptiResult marking =
         enable_callback_(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_RUNTIME_API,
                          CUPTI_RUNTIME_TRACE_CBID_cudaPeekAtLastError_v3020);
     if (on) require(marking, "enabling marks");
-    enable_domain_(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API);
     for (const CUpti_ActivityKind kind :
          {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
           CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
@@ -110,13 +111,14 @@ class tracer {
   /// buffers would succeed, and steal that profiler's records.
   std::string subscribe() {
     decltype(cuptiSubscribe)* subscribe_to = nullptr;
+    decltype(cuptiGetCallbackName)* name_callback = nullptr;
 
     decltype(cuptiActivityRegisterCallbacks)* register_buffers = nullptr;
     if (!(load(subscribe_to, "cuptiSubscribe") && load(enable_callback_, "cuptiEnableCallback") &&
           load(register_buffers, "cuptiActivityRegisterCallbacks") &&
           load(enable_, "cuptiActivityEnable") && load(disable_, "cuptiActivityDisable") &&
           load(flush_, "cuptiActivityFlushAll") && load(next_, "cuptiActivityGetNextRecord") &&
-          load(enable_domain_, "cuptiEnableDomain") &&
+          load(name_callback, "cuptiGetCallbackName") &&
           load(count_dropped_, "cuptiActivityGetNumDroppedRecords"))) {
       return cupti_name() + " was not found; add its folder to LD_LIBRARY_PATH";
     }
@@ -126,6 +128,14 @@ class tracer {
     }
 
     if (status == CUPTI_SUCCESS) status = register_buffers(on_request, on_complete);
+    // Only these, as a library makes many other calls for each launch.
+    for (CUpti_CallbackId id = 1; id < 2000 && status == CUPTI_SUCCESS; ++id) {
+      const char* name = nullptr;
+      if (name_callback(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
+          name != nullptr && driver_watch::kind_of(name) != driver_watch::call_kind::other) {
+        enable_callback_(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+      }
+    }
     // A GPU or driver that CUPTI does not support shows only now.
     if (status == CUPTI_SUCCESS) status = enable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     if (status == CUPTI_SUCCESS) status = disable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
@@ -147,7 +157,7 @@ class tracer {
                                const void* data) {
     const auto* call = static_cast<const CUpti_CallbackData*>(data);
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) last_mark() = call->correlationId;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT) {
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT && enabled_) {
       driver_watch::instance().note(
           {call->functionName, *static_cast<int*>(call->functionReturnValue), call->context,
            static_cast<void* const*>(call->functionParams), call->symbolName});
@@ -234,7 +244,6 @@ class tracer {
 
   CUpti_SubscriberHandle subscriber_ = nullptr;
   decltype(cuptiEnableCallback)* enable_callback_ = nullptr;
-  decltype(cuptiEnableDomain)* enable_domain_ = nullptr;
   decltype(cuptiActivityEnable)* enable_ = nullptr;
   decltype(cuptiActivityDisable)* disable_ = nullptr;
   decltype(cuptiActivityFlushAll)* flush_ = nullptr;
@@ -243,7 +252,7 @@ class tracer {
   std::mutex mutex_;  // CUPTI delivers full buffers on a thread of its own.
   trace collected_;
   std::unordered_map<std::string, std::string> names_;
-  bool enabled_ = false;
+  static inline std::atomic<bool> enabled_ = false;
   std::string why_unavailable_;
 };
 

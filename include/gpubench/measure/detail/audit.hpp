@@ -65,8 +65,12 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
     for (const reading& sample : seen) values.push_back(std::invoke(seconds_of, sample) / runs);
     return values;
   };
-  const auto gpu_seconds = [](const reading& sample) {
-    return sample.body_operations > 0 ? sample.span_seconds : sample.calibrated_seconds;
+  // Without a gate, a span holds the host's hiccups.
+  const bool gated =
+      pacing_for(rounds.found()[body], rounds.watching_clock(), how) != pacing_mode::ungated;
+  const auto gpu_seconds = [&](const reading& sample) {
+    if (sample.body_operations == 0) return sample.calibrated_seconds;
+    return gated ? sample.span_seconds : sample.busy_seconds;
   };
   const bool hides_host =
       how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock);

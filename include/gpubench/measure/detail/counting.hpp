@@ -13,9 +13,6 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
-/// Counting serialises launches and takes some 20 ms for each, in every pass.
-inline constexpr std::size_t most_counted_kernels = 256;
-
 /// One run's counters from its kernels': sums add up, and the rest are weighted by time.
 /// `traced_seconds` is what the kernels take when nothing counts them.
 inline std::vector<metric> fold_counters(const counted_kernels& counted, double traced_seconds) {
@@ -64,6 +61,8 @@ inline void count(device& target, pacer& rounds, const job& work, std::size_t bo
                   const std::vector<std::string>& asked, measurement& m) {
   round_plan plan = rounds.plan(std::array{body}, rounds.watching_clock(), phase::counters);
   plan.batch = 1;
+  const char* const too_short =
+      "the kernels are too short for these to be true; give them more work";
   try {
     if (work.no_cupti) throw no_counters("they need CUPTI; drop --no-cupti");
     if (!rounds.traceable())
@@ -79,22 +78,24 @@ inline void count(device& target, pacer& rounds, const job& work, std::size_t bo
       throw no_counters(why);
     }
 
-    const auto add = [&](const std::vector<std::string>& names, bool optional) {
-      const counted_kernels counted = target.count(work, plan, {names, optional, kernels});
-      for (const metric& entry : fold_counters(counted, kernel_seconds)) {
-        if (std::ranges::count(m.counters, entry.name, &metric::name) == 0)
-          m.counters.push_back(entry);
-      }
-    };
-    add(asked, false);
+    // The default set holds only rates, so it is not worth the time that counting takes.
+    if (asked == std::vector<std::string>{"default"} &&
+        kernel_seconds < 5e-6 * static_cast<double>(kernels)) {
+      throw no_counters(too_short);
+    }
+
+    counter_request request{.names = asked, .kernels = kernels};
+    m.counters = fold_counters(target.count(work, plan, request), kernel_seconds);
     const auto idle = [&](const char* unit) {
       const metric* found = busiest(m.counters, unit);
       return found != nullptr && found->value < limiting_percent;
     };
-    if (std::ranges::all_of(std::array{"dram", "lts", "l1tex", "sm"}, idle))
-      add(other_limiters(), true);
-    if (m.counters.empty())
-      throw no_counters("the kernels are too short for these to be true; give them more work");
+    if (std::ranges::all_of(std::array{"dram", "lts", "l1tex", "sm"}, idle)) {
+      for (const std::string& name : other_limiters()) request.names.push_back(name);
+      request.optional = true;
+      m.counters = fold_counters(target.count(work, plan, request), kernel_seconds);
+    }
+    if (m.counters.empty()) throw no_counters(too_short);
   } catch (const no_counters& reason) {
     m.warnings.push_back({"no-counters", reason.what()});
   }

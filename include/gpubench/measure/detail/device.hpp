@@ -42,6 +42,8 @@ struct device_traits {
   double event_excess_seconds = 10e-6;  ///< The most that they exceed the records' span by.
   double join_seconds = 4e-6;           ///< And this more for each stream that is joined.
   double calibration_error_seconds = 0.25e-6;
+  double gap_spread_seconds =
+      0.08e-6;  ///< Half of how far a gap between kernels differs by context.
   double shortest_work_seconds = 0.5e-6;
   double idle_wait_seconds = 15e-6;   ///< The most that it takes to wait for it when it is idle.
   double quick_body_seconds = 18e-6;  ///< Too short to dirty much of the cache.
@@ -138,6 +140,9 @@ struct device_status {
   gpu_condition condition{};
   std::size_t other_processes = 0;
 };
+
+/// Counting serialises launches and takes some 20 ms for each, in every pass.
+inline constexpr std::size_t most_counted_kernels = 256;
 
 /// Says why a row gets no counters, and what to do.
 class no_counters : public error {

@@ -109,13 +109,15 @@ inline double steady_dirty_share(pacer& rounds, std::size_t body, timer_kind clo
     std::vector<share_gain> points{{0, gain(0)}};
     double low = 0;
     double high = 1;
-    for (int step = 0; step < 4; ++step) {
+    for (int halvings = 0; halvings < 4; ++halvings) {
       const double share = (low + high) / 2;
       points.push_back({share, gain(share)});
       (gain(share) > 0 ? low : high) = share;
     }
-    // A jump between neighbours may be a pause that hit every sample of one of them.
-    if (checked || slow || gain(low) - (high < 1 ? gain(high) : 0) < a_pause) {
+    // A jump between neighbours may be a pause that hit every sample of one of them, and a step
+    // that is hardly more than the noise places the zero badly.
+    const double step = gain(low) - (high < 1 ? gain(high) : 0);
+    if (checked || slow || (step < a_pause && step > 5 * unseen)) {
       return std::round(1000 * zero_of_gain(points, low, high)) / 1000;
     }
     scale.weigh(low);

@@ -43,6 +43,8 @@ class series {
                                     0.005 * median_of(times(timer_kind::trace));
   }
 
+  [[nodiscard]] bool has_gaps() const { return !runs_.empty() && runs_[0].records.size() > 1; }
+
   /// Fills in the times, with `headline` as the row's clock.
   void describe(measurement& m, timer_kind headline) const {
     m.timer = headline;

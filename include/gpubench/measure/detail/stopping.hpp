@@ -22,6 +22,7 @@ class stopping_rule {
       : device_(target),
         traits_(rounds.traits()),
         policy_(how.stop ? how.stop : any_policy(precise{})),
+        by_default_(!how.stop),
         batch_(static_cast<double>(how.batch)),
         start_(target.now()) {
     // A budget that nobody chose stretches, so that a slow body still gets an interval.
@@ -38,7 +39,11 @@ class stopping_rule {
   /// How many more samples of each body the policy wants.
   [[nodiscard]] std::size_t wanted(std::span<const series> bodies, timer_kind clock) const {
     const std::vector<double>& baseline = bodies[0].times(clock);
-    const double tick = traits_.resolution_seconds(clock) / batch_;
+    double tick = traits_.resolution_seconds(clock) / batch_;
+    // Each context has its own gap between kernels, so more precision would not repeat.
+    if (by_default_ && bodies.size() == 1 && bodies[0].has_gaps()) {
+      tick = std::max(tick, traits_.gap_spread_seconds);
+    }
     if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
 
     // What a comparison is after is the ratio, which settles even while both times drift.
@@ -56,6 +61,7 @@ class stopping_rule {
   device& device_;
   const device_traits& traits_;
   any_policy policy_;
+  bool by_default_;
   double batch_;
   double start_;
   double budget_seconds_;

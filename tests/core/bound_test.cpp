@@ -1,0 +1,112 @@
+// What limits a row, from counters that benchmarks/limits recorded on an H100.
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
+
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include <gpubench/core/detail/bound.hpp>
+#include <gpubench/report/json.hpp>
+
+#include "support/paths.hpp"
+
+namespace gb = gpubench;
+using Catch::Approx;
+using Catch::Matchers::ContainsSubstring;
+using gb::bound_kind;
+
+namespace {
+
+struct recorded {
+  gb::report run = gb::read_report(source_dir() / "tests/core/counted.json");
+  gb::device_info gpu = run.context.devices.at(0);
+
+  gb::result& row(const std::string& name) {
+    return *std::ranges::find(run.results, name, &gb::result::benchmark);
+  }
+
+  const gb::result& explained(const std::string& name) {
+    gb::result& found = row(name);
+    found.bound.reset();
+    found.explanation.clear();
+    gb::detail::explain(found, found.work, gpu);
+    return found;
+  }
+
+  std::optional<double> share(const std::string& name) {
+    return gb::detail::peak_share_of(explained(name), row(name).work, gpu);
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(recorded, "each known kernel gets its bound, and the figure that shows it") {
+  const std::map<std::string, std::pair<bound_kind, std::string>> known{
+      {"streaming", {bound_kind::memory, "DRAM is 89% busy; move fewer"}},
+      {"strided", {bound_kind::memory, "moves 4.5× the declared bytes"}},
+      {"resident", {bound_kind::cache, "L2 is 86% busy"}},
+      {"multiply_add", {bound_kind::compute, "the SMs are 93% busy"}},
+      {"tensor", {bound_kind::compute, "the tensor cores are 90% busy"}},
+      {"chasing", {bound_kind::latency, "no unit is more than 1% busy"}},
+      {"launches", {bound_kind::launch, "8 launches"}},
+      {"spilling", {bound_kind::memory, "600 B a thread in local memory"}}};
+  for (const auto& [name, expected] : known) {
+    CAPTURE(name);
+    CHECK(explained(name).bound == expected.first);
+    CHECK_THAT(row(name).explanation, ContainsSubstring(expected.second));
+  }
+}
+
+TEST_CASE_METHOD(recorded, "it says nothing where the facts do not") {
+  SECTION("a unit is half busy") {
+    for (gb::metric& counter : row("streaming").counters) counter.value *= 0.55;
+    CHECK(explained("streaming").explanation.empty());
+  }
+  SECTION("some units were not counted") {
+    std::erase_if(row("chasing").counters,
+                  [](const gb::metric& c) { return c.name.starts_with("sm__"); });
+    CHECK_FALSE(explained("chasing").bound);
+  }
+  SECTION("nothing was counted") {
+    for (gb::result& each : run.results) each.counters.clear();
+    for (const char* name : {"strided", "resident", "multiply_add", "tensor", "chasing"}) {
+      CHECK(explained(name).explanation.empty());
+    }
+    CHECK(explained("streaming").bound == bound_kind::memory);
+    CHECK_THAT(explained("spilling").explanation, ContainsSubstring("local memory"));
+    row("chasing").kernels.at(0).grid = {4, 2, 1};
+    CHECK_THAT(explained("chasing").explanation, ContainsSubstring("124 of 132 SMs idle"));
+    row("streaming").cache = gb::cache_mode::warm;
+    CHECK_FALSE(explained("streaming").bound);
+  }
+}
+
+TEST_CASE_METHOD(recorded, "a share of the peak is of the peak that applies") {
+  CHECK(share("streaming").value() == Approx(89.8).margin(0.1));
+  row("tensor").counters.clear();
+  CHECK_FALSE(share("tensor"));
+
+  gb::result& upload = row("streaming");
+  upload.counters.clear();
+  upload.kernels = {{.name = "[memcpy]",
+                     .calls = 1,
+                     .seconds = upload.time.median,
+                     .bytes = 50e9 * upload.time.median,
+                     .direction = "host to device",
+                     .host_memory = "pinned"}};
+  CHECK(share("streaming").value() == Approx(100 * 50 / 63.0).margin(0.1));
+  CHECK(upload.bound == bound_kind::transfer);
+  gpu.link_bytes_per_second = 0;
+  CHECK_FALSE(share("streaming"));
+}
+
+TEST_CASE_METHOD(recorded, "a body that the host holds back is bound by it") {
+  gb::result& step = row("launches");
+  step.pacing = gb::pacing_mode::ungated;
+  step.time.median = 600e-6;
+  step.enqueue_seconds = 590e-6;
+  CHECK(explained("launches").bound == bound_kind::host);
+}
