@@ -16,7 +16,7 @@ namespace gpubench::inline GPUBENCH_DETAIL_BUILD {
 /// Throws `error` if `body` fails verification, and whatever `body` throws.
 template <host_body Body>
 measurement measure_host(Body&& body, hooks around = {}, const options& how = {}) {
-  const std::vector<contender> bodies{{.body = [&]() -> decltype(auto) { return body(); }}};
+  const std::vector<contender> bodies{{.body = detail::action::on_host(body)}};
   const detail::job work{
       .bodies = bodies, .around = std::move(around), .code = detail::host_code()};
   return detail::measure_plainly(detail::host_engine(), work, how).front();

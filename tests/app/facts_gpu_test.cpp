@@ -46,6 +46,7 @@ TEST_CASE("each graph's kernels are its own, and it keeps its time when it canno
     const auto kernels = static_cast<double>(i + 1);
     check_microseconds(run.results.at(i), 20 * kernels, 22 * kernels);
     CHECK(run.results[i].kernels.at(0).calls == kernels);
+    CHECK_FALSE(run.results[i].has_warning("escaped-work"));
     CHECK_THAT(to_string(run.results[i]),
                ContainsSubstring("no-counters") && ContainsSubstring("graph"));
   }

@@ -200,3 +200,13 @@ TEST_CASE("honest bodies get no warning") {
     CHECK(row.warnings.empty());
   }
 }
+
+TEST_CASE("only what lies in a region counts, and the cache is treated as it starts") {
+  require_gpu();
+  for (const std::string timer : {"auto", "calibrated"}) {
+    const auto rows = rows_of("caches", "in_region", {"--timer", timer});
+    check_microseconds(rows.at(0), 10, 11.5);
+    CHECK(rows[0].warnings.empty());
+    check_agree({rows.at(1)}, {rows.at(2)}, 0);
+  }
+}

@@ -8,6 +8,7 @@
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/measure.hpp>
 
@@ -176,4 +177,44 @@ TEST_CASE("what a host body returns is checked if it is a status, and never copi
   std::unique_ptr<int> cannot_be_copied;
   CHECK(gb::measure_host([&]() -> auto& { return cannot_be_copied; }, {.stop = gb::fixed{2}})
             .time.count == 2);
+}
+
+TEST_CASE("only what lies in a region is timed, and a region is started once") {
+  const auto timed = [](void (*marks)(gb::region&)) {
+    return gb::measure_host(marks, {.stop = gb::fixed{5}}).time;
+  };
+  const gb::summary inside = timed([](gb::region& r) {
+    gb::detail::sleep_seconds(20e-3);
+    r.start();
+    gb::detail::sleep_seconds(1e-3);
+    r.stop();
+    gb::detail::sleep_seconds(20e-3);
+  });
+  CHECK((inside.min >= 1e-3 && inside.min < 20e-3));
+  CHECK(timed([](gb::region& r) { r.start(); }).count == 5);
+  CHECK_THROWS_WITH(timed([](gb::region&) {}), "the body never started its region");
+  CHECK_THROWS_WITH(timed([](gb::region& r) { r.stop(); }),
+                    "the body stopped its region before starting it");
+  const auto twice = [](gb::region& r) {
+    r.start();
+    r.stop();
+    r.start();
+  };
+  CHECK_THROWS_WITH(timed(twice), "the body started its region twice");
+}
+
+TEST_CASE_METHOD(bench, "a contender's own hooks take the place of the comparison's") {
+  int shared = 0;
+  int own = 0;
+  int calls = 0;
+  device.scripts.resize(2);
+  work.around.reset = [&](gb::stream_t) { ++shared; };
+  bodies = {{"plain", [](gb::stream_t) {}},
+            {"own",
+             [&](gb::stream_t) { ++calls; },
+             {.reset = [&] { ++own; }, .verify = [] { return true; }}}};
+  const std::vector<gb::measurement> all = run_all();
+  CHECK((shared > 0 && own == calls));
+  CHECK((!all[0].verified && all[1].verified));
+  CHECK((all[0].pacing == gb::pacing_mode::queued && all[1].pacing == gb::pacing_mode::stepped));
 }

@@ -128,8 +128,10 @@ class scripted_device : public gpubench::detail::device {
     now_ += next.linger_seconds;
     if (next.body == gpubench::detail::no_body) return false;
 
-    if (work.around.reset) work.around.reset(nullptr, next.copy);
-    if (work.around.host_reset) work.around.host_reset();
+    const gpubench::detail::body_hooks around = work.hooks_of(next.body);
+    if (around.reset) around.reset(nullptr, next.copy);
+    if (around.host_reset) around.host_reset();
+    work.call(next.body, nullptr, next.copy, plan.batch, [] {}, [] {});
     const double before = 5e-6 + reset_seconds + plan.evict_multiple * evict_seconds;
     const body_script& script = scripts[next.body];
     std::size_t& calls = calls_[next.body];
@@ -142,7 +144,6 @@ class scripted_device : public gpubench::detail::device {
     double seconds = 0;
     double host_seconds = 0;
     for (std::size_t run = 0; run < plan.batch; ++run, ++calls) {
-      work.bodies[next.body].body(nullptr, (next.copy + run) % work.copies);
       waited = waited || calls == script.loads_on_call;
       host_seconds += replayed ? 0 : script.host_seconds(calls);
       const double own = in_ticks(script.seconds(calls) + (traced ? script.tracing_seconds : 0) +

@@ -10,20 +10,35 @@
 #include <vector>
 
 #include <gpubench/core/error.hpp>
-
-struct CUstream_st;  // So that host code can name a stream without CUDA's headers.
+#include <gpubench/core/region.hpp>
 
 namespace gpubench {
-
-/// The same type as `cudaStream_t`.
-using stream_t = CUstream_st*;
-
-/// Enqueues GPU work. It takes the stream, or the stream and the index of a copy of its data.
-template <class F>
-concept gpu_body = std::invocable<F&, stream_t> || std::invocable<F&, stream_t, std::size_t>;
+namespace detail {
 
 template <class F>
-concept host_body = std::invocable<F&>;
+concept takes_copy =
+    std::invocable<F&, stream_t, std::size_t> || std::invocable<F&, stream_t, std::size_t, region&>;
+
+template <class F>
+concept takes_stream =
+    takes_copy<F> || std::invocable<F&, stream_t> || std::invocable<F&, stream_t, region&>;
+
+/// Binds to a `region&` but not to an `auto&`, which is how a body ported from elsewhere names its
+/// launch object. That one gets our message, not an error from inside it.
+struct named_region {
+  operator region&() const;
+};
+
+}  // namespace detail
+
+/// Enqueues GPU work. It takes the stream, then perhaps the index of a copy of its data, and then
+/// perhaps a `region&`; or only the region, which knows the stream.
+template <class F>
+concept gpu_body = std::invocable<F&, stream_t> || detail::takes_stream<F> ||
+                   std::invocable<F&, detail::named_region>;
+
+template <class F>
+concept host_body = std::invocable<F&> || std::invocable<F&, region&>;
 
 /// Makes the compiler compute `value` although nothing reads it.
 template <class T>
@@ -53,35 +68,73 @@ void call_checked(F& f, Args... args) {
   }
 }
 
-/// A body or a reset, whichever of the three signatures it has.
+/// A body or a reset, whichever signature it has.
 class action {
  public:
   action() = default;
 
   template <class F>
     requires(!std::same_as<F, action> && (gpu_body<F> || host_body<F>))
-  action(F f) : takes_stream_(gpu_body<F>), takes_copy_(std::invocable<F&, stream_t, std::size_t>) {
+  action(F f)
+      : takes_stream_(gpu_body<F> || !std::invocable<F&>), takes_copy_(detail::takes_copy<F>) {
+    constexpr bool plain = std::invocable<F&, stream_t, std::size_t> ||
+                           std::invocable<F&, stream_t> || std::invocable<F&>;
+    takes_region_ = !plain;
+    anywhere_ = !plain && !detail::takes_stream<F>;
     call_ = [held = std::move(f)]([[maybe_unused]] stream_t stream,
-                                  [[maybe_unused]] std::size_t copy) mutable {
+                                  [[maybe_unused]] std::size_t copy,
+                                  [[maybe_unused]] region* timed) mutable {
       if constexpr (std::invocable<F&, stream_t, std::size_t>) {
         call_checked(held, stream, copy);
       } else if constexpr (std::invocable<F&, stream_t>) {
         call_checked(held, stream);
-      } else {
+      } else if constexpr (std::invocable<F&>) {
         call_checked(held);
+      } else if (timed == nullptr) {
+        throw error("only a body can take a region");
+      } else if constexpr (detail::takes_copy<F>) {
+        call_checked<F, stream_t, std::size_t, region&>(held, stream, copy, *timed);
+      } else if constexpr (detail::takes_stream<F>) {
+        call_checked<F, stream_t, region&>(held, stream, *timed);
+      } else {
+        call_checked<F, region&>(held, *timed);
       }
     };
   }
 
+  /// Refers to `body`, and drops any signature of it that takes a stream.
+  template <host_body F>
+  static action on_host(F& body) {
+    action made;
+    if constexpr (std::invocable<F&>) {
+      made = [&]() -> decltype(auto) { return body(); };
+    } else {
+      made = [&](region& timed) {
+        const auto call = [&]() -> decltype(auto) { return body(timed); };
+        call_checked(call);
+      };
+    }
+    made.takes_stream_ = made.anywhere_ = false;
+    return made;
+  }
+
   explicit operator bool() const { return static_cast<bool>(call_); }
-  void operator()(stream_t stream, std::size_t copy) const { call_(stream, copy); }
+  void operator()(stream_t stream, std::size_t copy, region* timed = nullptr) const {
+    call_(stream, copy, timed);
+  }
+
   [[nodiscard]] bool takes_stream() const { return takes_stream_; }
   [[nodiscard]] bool takes_copy() const { return takes_copy_; }
+  [[nodiscard]] bool takes_region() const { return takes_region_; }
+  /// One that takes only a region is host code where there is no GPU.
+  [[nodiscard]] bool runs_on_host() const { return !takes_stream_ || anywhere_; }
 
  private:
-  std::function<void(stream_t, std::size_t)> call_;
+  std::function<void(stream_t, std::size_t, region*)> call_;
   bool takes_stream_ = false;
   bool takes_copy_ = false;
+  bool takes_region_ = false;
+  bool anywhere_ = false;
 };
 
 template <class T>
@@ -150,6 +203,7 @@ struct hooks {
 struct contender {
   std::string name{};
   detail::action body{};
+  hooks around{};  ///< Each one that is given takes the place of the comparison's.
 };
 
 }  // namespace gpubench

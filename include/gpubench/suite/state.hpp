@@ -104,9 +104,10 @@ class state {
   template <class Body>
     requires(!gpu_body<Body>)
   row measure(std::string_view /*name*/, Body&& /*body*/, const hooks& /*around*/ = {}) {
-    static_assert(gpu_body<Body>,
-                  "a body takes (cudaStream_t) or (cudaStream_t, std::size_t copy); untimed work "
-                  "goes in the reset hook, and host code in measure_host");
+    static_assert(
+        gpu_body<Body>,
+        "a body takes (cudaStream_t), (cudaStream_t, std::size_t copy) or (region&); "
+        "untimed work goes in the reset hook or outside a region, and host code in measure_host");
     throw error("not a body");
   }
   template <class Body>
@@ -118,9 +119,7 @@ class state {
   /// Times host code by the wall clock. What `body` returns is kept from the optimiser.
   template <host_body Body>
   row measure_host(std::string_view name, Body&& body, const hooks& around = {}) {
-    // Drops any signature that takes a stream.
-    const auto call = [&]() -> decltype(auto) { return body(); };
-    return measure_one({std::string(name), call}, around);
+    return measure_one({std::string(name), detail::action::on_host(body)}, around);
   }
   template <host_body Body>
   row measure_host(Body&& body, const hooks& around = {}) {

@@ -91,6 +91,27 @@ void sparse_rotation(gb::state& s, bool declares) {
 GPUBENCH(sparse_rotation, gb::values("Declares", false, true))
     .options({.cache = gb::cache_mode::rotate});
 
+void in_region(gb::state& s) {
+  const side_stream side;
+  s.measure("spin", [&](cudaStream_t stream, gb::region& timed) {
+    spin(100, side);
+    timed.start();
+    spin(10, stream);
+    timed.stop();
+    spin(100, stream);
+    return cudaStreamSynchronize(stream);
+  });
+  const auto words = zeroed(s, 16 * mib);
+  const auto read = [&](cudaStream_t stream) { read_words(words.data(), words.size(), stream); };
+  s.measure("read_again", [&](gb::region& timed) {
+    read(timed.stream());
+    timed.start();
+    read(timed.stream());
+  });
+  s.measure("read", read);
+}
+GPUBENCH(in_region);
+
 __global__ void reverse(const int* in, int* out, unsigned count) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   out[i] = in[count - 1 - i];

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <exception>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,18 @@
 
 namespace gpubench::detail {
 
+/// The hooks that apply to one body.
+struct body_hooks {
+  const action& reset;
+  const std::function<void()>& host_reset;
+  const std::vector<output>& outputs;
+  const std::function<bool()>& verify;
+  bool has_region;
+
+  /// Whether anything untimed comes between its runs.
+  [[nodiscard]] bool interleaves() const { return reset || host_reset || has_region; }
+};
+
 /// Bodies to be measured together.
 struct job {
   std::span<const contender> bodies{};
@@ -24,6 +37,41 @@ struct job {
   bool rotation_fits_cache = false;
   bool profile = false;  ///< Run each body once for a profiler, and take no times.
   bool no_cupti = false;
+
+  [[nodiscard]] body_hooks hooks_of(std::size_t body) const {
+    const hooks& own = bodies[body].around;
+    return {own.reset ? own.reset : around.reset,
+            own.host_reset ? own.host_reset : around.host_reset,
+            own.outputs.empty() ? around.outputs : own.outputs,
+            own.verify ? own.verify : around.verify, bodies[body].body.takes_region()};
+  }
+
+  /// Calls the body `batch` times, each on the next copy, with `begin` and `end` around what is
+  /// timed.
+  template <std::invocable Begin, std::invocable End>
+  void call(std::size_t body, stream_t stream, std::size_t copy, std::size_t batch,
+            const Begin& begin, const End& end) const {
+    struct marked final : region {
+      marked(stream_t on, const Begin& first, const End& last)
+          : region(on), at_begin(first), at_end(last) {}
+      void begin() override { at_begin(); }
+      void end() override { at_end(); }
+      using region::finish;
+      const Begin& at_begin;
+      const End& at_end;
+    };
+    const action& run = bodies[body].body;
+    if (run.takes_region()) {
+      marked timed(stream, begin, end);
+      run(stream, copy, &timed);
+      timed.finish();
+      return;
+    }
+    begin();
+    for (std::size_t i = 0; i < batch; ++i, copy = copy + 1 == copies ? 0 : copy + 1)
+      run(stream, copy);
+    end();
+  }
 };
 
 /// Wraps an exception that is one body's fault.

@@ -14,9 +14,7 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 class attribution {
  public:
   /// Who is about to enqueue.
-  enum class speaker { engine_before, reset, body, engine_after };
-
-  void clear() { marks_.clear(); }
+  enum class speaker { engine_before, reset, body, engine_after, after_region };
 
   void mark(std::size_t sample, speaker next) { marks_.push_back({tracer::mark(), sample, next}); }
 
@@ -31,6 +29,7 @@ class attribution {
       if (after == marks_.end()) continue;  // From before this round.
       const auto [id, sample, who] = after[-1];
       const bool ours = operation.name.starts_with("gpubench_");
+      if (who == speaker::after_region) continue;
       if (sample >= facts.samples.size() || (ours && who == speaker::engine_after)) continue;
 
       origin from = ours || who == speaker::reset ? origin::preparation : origin::stray;

@@ -7,6 +7,15 @@
 #include <gpubench/cuda/detail/counter_catalogue.hpp>
 #include <gpubench/measure/detail/device.hpp>
 
+namespace gpubench::detail {
+
+/// Runs the body once, and calls `start` and `stop` around what is to be counted, with the GPU
+/// idle.
+using counted_pass =
+    std::function<void(const std::function<void()>& start, const std::function<void()>& stop)>;
+
+}  // namespace gpubench::detail
+
 #ifdef GPUBENCH_DETAIL_COUNTERS
 
 #include <algorithm>
@@ -31,13 +40,11 @@ class counter_reader {
   void check_names(const counter_request& asked) { configured(asked); }
   std::string list(const std::string& part) { return counter_catalogue(chip()).list(part); }
 
-  /// For each pass, calls `prepare` and then counts what `run` launches. Both leave the GPU idle.
-  counted_kernels count(const counter_request& asked, const std::function<void()>& prepare,
-                        const std::function<void()>& run) {
+  counted_kernels count(const counter_request& asked, const counted_pass& run) {
     const configuration& wanted = configured(asked);
     if (!session_ || !session_->covers(wanted)) session_.emplace(configured(asked));
     try {
-      return count_in(*session_, wanted, asked.kernels, prepare, run);
+      return count_in(*session_, wanted, asked.kernels, run);
     } catch (...) {
       session_.reset();
       throw;
@@ -79,21 +86,30 @@ class counter_reader {
     }
 
     /// Whether it was the last.
-    [[nodiscard]] bool pass(const std::function<void()>& run) const {
-      const auto stop = [&] {
-        return GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params,
-                                        p.pRangeProfilerObject = object);
+    [[nodiscard]] bool pass(const counted_pass& run) const {
+      bool counting = false;
+      bool last = false;
+      const auto start = [&] {
+        GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
+                                 p.pRangeProfilerObject = object);
+        counting = true;
       };
-      GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params,
-                               p.pRangeProfilerObject = object);
+      const auto stop = [&] {
+        counting = false;
+        last = GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params,
+                                        p.pRangeProfilerObject = object)
+                   .isAllPassSubmitted != 0;
+      };
       try {
-        run();
+        run(start, stop);
+      } catch (const no_counters&) {
+        throw;
       } catch (const std::exception& problem) {
-        stop();
+        if (counting) stop();
         throw no_counters(std::string("the body failed while it was counted (") + problem.what() +
                           "); use Nsight Compute with --profile");
       }
-      return stop().isAllPassSubmitted != 0;
+      return last;
     }
 
     [[nodiscard]] bool covers(const configuration& wanted) const {
@@ -107,8 +123,7 @@ class counter_reader {
   };
 
   static counted_kernels count_in(const session& profiler, const configuration& wanted,
-                                  std::size_t kernels, const std::function<void()>& prepare,
-                                  const std::function<void()>& run) {
+                                  std::size_t kernels, const counted_pass& run) {
     configuration& config = profiler.config;
     const std::size_t ranges = most_counted_kernels + 1;  // Any beyond the most vanish unnoticed.
     std::vector<std::uint8_t> data(
@@ -131,7 +146,6 @@ class counter_reader {
         p.replayMode = CUPTI_UserReplay, p.maxRangesPerPass = ranges, p.numNestingLevels = 1,
         p.minNestingLevel = 1, p.targetNestingLevel = 1);
     for (int passes = 0; passes < 1000; ++passes) {
-      prepare();
       if (profiler.pass(run)) break;
     }
     GPUBENCH_DETAIL_PROFILER(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
@@ -180,10 +194,7 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 struct counter_reader {
   void check_names(const counter_request& /*asked*/) { refuse(); }
   std::string list(const std::string& /*part*/) { refuse(); }
-  counted_kernels count(const counter_request& /*asked*/, const std::function<void()>& /*prepare*/,
-                        const std::function<void()>& /*run*/) {
-    refuse();
-  }
+  counted_kernels count(const counter_request& /*asked*/, const counted_pass& /*run*/) { refuse(); }
 
   [[noreturn]] static void refuse() {
     throw no_counters("they need the CUPTI of CUDA 12.6 or later; rebuild with that");

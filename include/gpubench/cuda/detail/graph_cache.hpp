@@ -17,14 +17,7 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
-/// Calls the turn's body `batch` times, each on the next copy, and checks its launches.
-inline void enqueue_batch(const job& work, const turn& next, std::size_t batch,
-                          cudaStream_t stream) {
-  for (std::size_t run = 0; run < batch; ++run) {
-    work.bodies[next.body].body(stream, (next.copy + run) % work.copies);
-  }
-  check(cudaGetLastError(), "the launch failed");
-}
+inline void check_launches() { check(cudaGetLastError(), "the launch failed"); }
 
 /// The graphs of one job: one for each body and first copy.
 class graph_cache {
@@ -38,7 +31,7 @@ class graph_cache {
     owned_graph graph;
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), advice);
     try {
-      enqueue_batch(work, next, batch, stream);
+      work.call(next.body, stream, next.copy, batch, [] {}, check_launches);
     } catch (...) {
       // The stream must leave capture mode whatever happened, and that error explains more.
       check(cudaStreamEndCapture(stream, graph.place()), advice);

@@ -20,13 +20,20 @@ class host_device : public device {
     round_facts facts;
     for (const turn& next : plan.turns) {
       blaming(next.body, [&] {
-        if (work.around.reset) work.around.reset(stream(), next.copy);
+        const body_hooks around = work.hooks_of(next.body);
+        if (around.reset) around.reset(stream(), next.copy);
         settle();
-        if (work.around.host_reset) work.around.host_reset();
-        const action& body = work.bodies[next.body].body;
-        const double start = steady_seconds();
-        for (std::size_t run = 0; run < plan.batch; ++run) body(nullptr, 0);
-        facts.samples.push_back({.host_seconds = steady_seconds() - start});
+        if (around.host_reset) around.host_reset();
+        double start = 0;
+        double end = 0;
+        work.call(
+            next.body, stream(), 0, plan.batch,
+            [&] {
+              if (around.has_region) settle();
+              start = steady_seconds();
+            },
+            [&] { end = steady_seconds(); });
+        facts.samples.push_back({.host_seconds = end - start});
         settle();
       });
     }
@@ -57,7 +64,7 @@ class host_device : public device {
 class host_engine : public engine {
  public:
   std::vector<measurement> measure(const job& work, const options& how) override {
-    if (work.bodies.front().body.takes_stream()) {
+    if (!work.bodies.front().body.runs_on_host()) {
       throw error("a host benchmark has no stream; use measure_host, or register with GPUBENCH");
     }
     return host_device().measure(work, how);

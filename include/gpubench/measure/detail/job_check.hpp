@@ -19,22 +19,26 @@ inline options checked_options(const job& work, options how, const device_traits
   if (how.batch == 0) throw error("a batch needs at least one run");
   if (how.verify_runs == 0) throw error("verify_runs must be at least 1");
   if (how.budget_seconds && !(*how.budget_seconds > 0)) throw error("the budget must be positive");
-  if (how.batch > 1 && (work.around.reset || work.around.host_reset)) {
-    throw error("a body with a reset cannot run in batches; use --batch 1");
-  }
   const bool rotate = how.cache == cache_mode::rotate;
   for (std::size_t i = 0; i < work.bodies.size(); ++i) {
     const action& body = work.bodies[i].body;
     if (!body) refuse(i, "the contender has no body");
-    if (body.takes_stream() != traits.asynchronous) {
+    if (!(traits.asynchronous ? body.takes_stream() : body.runs_on_host())) {
       refuse(i, "host and GPU bodies cannot share one clock");
+    }
+    const body_hooks around = work.hooks_of(i);
+    if (how.batch > 1 && around.interleaves()) {
+      refuse(i, "a body with a reset or a region cannot run in batches; use --batch 1");
+    }
+    if (how.timer == timer_kind::graph && around.has_region) {
+      refuse(i, "a region cannot be captured for --timer graph; use --timer auto");
     }
     if (rotate && !body.takes_copy()) {
       refuse(i, "--cache rotate needs a body that takes (stream, copy); use --cache cold");
     }
-  }
-  if (rotate && work.around.reset) {
-    throw error("a reset would leave its copy in L2, so the body cannot rotate; use --cache cold");
+    if (rotate && around.reset) {
+      refuse(i, "a reset would leave its copy in L2, so the body cannot rotate; use --cache cold");
+    }
   }
   if (rotate && work.copies < 2) {
     throw error("--cache rotate needs the copies of the data that state::copies(bytes) asks for");

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <span>
 
-#include <gpubench/core/hooks.hpp>
+#include <gpubench/core/detail/engine.hpp>
 #include <gpubench/core/options.hpp>
 #include <gpubench/measure/detail/reading.hpp>
 
@@ -12,7 +12,7 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 /// Samples taken under another method are void.
 struct method {
-  bool reset_waits = false;    ///< It runs on the host, or waits for the GPU.
+  bool reset_waits = false;    ///< It runs on the host or waits for the GPU, or there is a region.
   bool host_works = false;     ///< Well beyond launching, while the GPU waits.
   bool stalls = false;         ///< The body waits for the GPU, or overfills its queue.
   bool never_gated = false;    ///< Not even a graph of it gets behind a gate.
@@ -24,9 +24,11 @@ struct method {
   bool operator==(const method&) const = default;
 };
 
-inline method first_method(const hooks& around, const options& how, const device_traits& traits) {
+inline method first_method(const body_hooks& around, const options& how,
+                           const device_traits& traits) {
   // A reset that is not enqueued would run for a whole group before any of its bodies had.
-  return {.reset_waits = around.host_reset || (around.reset && !around.reset.takes_stream()),
+  return {.reset_waits = around.has_region || around.host_reset ||
+                         (around.reset && !around.reset.takes_stream()),
           .never_gated = traits.launches_block || how.host_time == host_time_mode::counted};
 }
 
@@ -39,7 +41,7 @@ inline method after_records(method found, const reading& traced, bool other_cont
 }
 
 /// Something waits for the GPU. It may be only the reset, which can run before the gate.
-inline method after_stall(method found, const hooks& around, timer_kind clock) {
+inline method after_stall(method found, const body_hooks& around, timer_kind clock) {
   if (around.reset && !found.reset_waits) {
     found.reset_waits = true;
   } else {

@@ -27,9 +27,13 @@ class pacer {
         how_(how),
         traits_(target.traits()),
         traceable_(traceable),
-        found_(work.bodies.size(), first_method(work.around, how, traits_)),
         known_(work.bodies.size()),
-        sizer_(traits_) {}
+        sizer_(traits_) {
+    for (std::size_t body = 0; body < work.bodies.size(); ++body) {
+      found_.push_back(first_method(work.hooks_of(body), how, traits_));
+      interleaved_ = interleaved_ || work.hooks_of(body).interleaves();
+    }
+  }
 
   [[nodiscard]] const std::vector<method>& found() const { return found_; }
   [[nodiscard]] const device_traits& traits() const { return traits_; }
@@ -135,7 +139,7 @@ class pacer {
   /// quick body can write, and 2 x for any other's.
   [[nodiscard]] double evict_multiple() const {
     if (how_.cache != cache_mode::cold && how_.cache != cache_mode::clean) return 0;
-    if (work_.around.reset || work_.around.host_reset) return full_eviction;
+    if (interleaved_) return full_eviction;
     return quick_ && std::ranges::none_of(found_, &method::escaped) ? 1.5 : 2;
   }
 
@@ -225,7 +229,7 @@ class pacer {
     } else {
       lone_timeouts_ = 0;
       for (std::size_t i = 0; i < found_.size(); ++i) {
-        if (body == i) found_[i] = after_stall(found_[i], work_.around, planned.timer);
+        if (body == i) found_[i] = after_stall(found_[i], work_.hooks_of(i), planned.timer);
         if (body == no_body) found_[i].never_gated = true;
       }
     }
@@ -242,6 +246,7 @@ class pacer {
   std::size_t copy_ = 1;  // Verification has just used copy 0.
   int lone_timeouts_ = 0;
   bool quick_ = false;
+  bool interleaved_ = false;
   double load_seconds_ = 0;
   double sm_clock_hz_ = 0;
 };

@@ -35,7 +35,7 @@ class procedure {
         heat_(heat),
         no_trace_(work.profile || work.no_cupti ? "not wanted" : target.why_not_traceable()),
         rounds_(target, work, how_, no_trace_.empty()),
-        checks_(target, rounds_, work.around),
+        checks_(target, rounds_, work),
         probed_(bodies()) {}
 
   std::vector<measurement> run() {
@@ -49,9 +49,9 @@ class procedure {
 
     std::vector<measurement> all = sample();
     heat_.note_load_ended(device_);
-    if (work_.around.verify) verify_as_timed(all[0].timer);
+    verify_as_timed(all[0].timer);
     for (measurement& m : all) m.measuring_seconds = device_.now() - start - checks_.seconds();
-    if (!work_.around.reset && !work_.around.host_reset) all[0].joules = joules;
+    if (!work_.hooks_of(0).interleaves()) all[0].joules = joules;
 
     const std::vector<std::string>& counters = how_.counters.names;
     for (std::size_t body = 0; body < bodies() && asynchronous() && !counters.empty(); ++body) {
@@ -141,12 +141,12 @@ class procedure {
     std::vector<measurement> all(bodies(), {.cache = how_.cache,
                                             .batch = how_.batch,
                                             .stopped_by = content ? stop.name() : "budget",
-                                            .verified = static_cast<bool>(work_.around.verify),
                                             .load_seconds = rounds_.load_seconds(),
                                             .gpu = status.condition});
     for (std::size_t body = 0; body < bodies(); ++body) {
       measurement& m = all[body];
       samples.bodies()[body].describe(m, clock);
+      m.verified = static_cast<bool>(work_.hooks_of(body).verify);
       m.pacing = pacing_for(rounds_.found()[body], clock, how_);
       if (how_.cache == cache_mode::cold) m.dirty_share = rounds_.dirty_share(body);
 
@@ -185,19 +185,21 @@ class procedure {
     if (clock == timer_kind::event || clock == timer_kind::calibrated)
       clock = rounds_.watching_clock();
     for (std::size_t body = 0; body < bodies(); ++body) {
-      for (std::size_t run = 0; run < how_.verify_runs; ++run) {
+      for (std::size_t run = 0; run < how_.verify_runs && work_.hooks_of(body).verify; ++run) {
         checks_.run(checked_plan(body, clock, phase::verify));
       }
     }
   }
 
   std::vector<measurement> run_for_profiler() {
+    std::vector<measurement> all;
     for (std::size_t body = 0; body < bodies(); ++body) {
       round_plan plan = checked_plan(body, timer_kind::host, phase::profile);
       plan.batch = 1;
       rounds_.run_once(plan);
+      all.push_back({.verified = static_cast<bool>(work_.hooks_of(body).verify)});
     }
-    return {bodies(), measurement{.verified = static_cast<bool>(work_.around.verify)}};
+    return all;
   }
 
   device& device_;

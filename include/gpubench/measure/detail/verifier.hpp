@@ -11,19 +11,20 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class verifier {
  public:
-  verifier(device& target, pacer& rounds, const hooks& around)
-      : device_(target), rounds_(rounds), around_(around) {}
+  verifier(device& target, pacer& rounds, const job& work)
+      : device_(target), rounds_(rounds), work_(work) {}
 
   /// `plan` has one turn.
   reading run(const round_plan& plan) {
-    if (!around_.verify) return rounds_.run_once(plan);
+    const body_hooks around = work_.hooks_of(plan.turns[0].body);
+    if (!around.verify) return rounds_.run_once(plan);
     const bool after = plan.purpose == phase::verify;
     return blaming(plan.turns[0].body, [&] {
       // Two patterns, so that no right answer equals both. As floats they are NaN and huge.
-      for (const output& memory : around_.outputs) device_.poison(memory, after ? 0x7B : 0xFF);
+      for (const output& memory : around.outputs) device_.poison(memory, after ? 0x7B : 0xFF);
       reading sample = rounds_.run_once(plan);
       const double start = device_.now();
-      if (!around_.verify()) {
+      if (!around.verify()) {
         throw wrong_output(std::string("verify failed ") + (after ? "after" : "before") +
                            " sampling" +
                            (plan.timer == timer_kind::graph ? ", on a replay of the graph" : ""));
@@ -39,7 +40,7 @@ class verifier {
  private:
   device& device_;
   pacer& rounds_;
-  const hooks& around_;
+  const job& work_;
   double seconds_ = 0;
 };
 

@@ -161,7 +161,7 @@ class warning_list {
     add(odd_shape(m_, std::max(own_seconds, exact ? 0 : traits_.event_jitter_seconds) / runs));
     add(stopped_by_budget(m_));
     warn(on_host && m_.time.median * runs < 200e-9, "too-short",
-         c_.work.around.reset || c_.work.around.host_reset
+         c_.work.hooks_of(c_.body).interleaves()
              ? "reading the clock is a large part of this time; give the body more to do"
              : "reading the clock is a large part of this time; use --batch");
   }

@@ -92,7 +92,7 @@ class case_recorder : public case_services {
       result& added = record_.rows.emplace_back();
       static_cast<measurement&>(added) = std::move(measured[i]);
       added.name = bodies[i].name;
-      record_.setups[added.name] = {copies_, around.reset || around.host_reset};
+      record_.setups[added.name] = {copies_, work.hooks_of(i).reset || work.hooks_of(i).host_reset};
     }
     return record_.rows;
   }

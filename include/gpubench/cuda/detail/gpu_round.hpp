@@ -1,0 +1,273 @@
+// Runs one round on the current GPU and reports what happened, without judging it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cuda_runtime_api.h>
+#if __has_include(<cuda_profiler_api.h>)
+#include <cuda_profiler_api.h>
+#else
+// Some toolkits ship this header apart, although the functions are in the runtime.
+extern "C" cudaError_t cudaProfilerStart();
+extern "C" cudaError_t cudaProfilerStop();
+#endif
+
+#include <gpubench/cuda/check.hpp>
+#include <gpubench/cuda/detail/attribution.hpp>
+#include <gpubench/cuda/detail/driver_watch.hpp>
+#include <gpubench/cuda/detail/gate.hpp>
+#include <gpubench/cuda/detail/graph_cache.hpp>
+#include <gpubench/cuda/detail/idle_wait.hpp>
+#include <gpubench/cuda/detail/l2_cache.hpp>
+#include <gpubench/cuda/detail/tracer.hpp>
+#include <gpubench/cuda/event_timer.hpp>
+#include <gpubench/cuda/nvtx.hpp>
+#include <gpubench/measure/detail/device.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// What rounds use, and keep between them.
+struct gpu_equipment {
+  cudaStream_t stream = nullptr;
+  bool tracing = false;
+  idle_wait idle{};
+  gate hold{};
+  l2_cache cache{};
+  graph_cache graphs{};
+  std::vector<event_timer> timers{};
+
+  /// Returns how long the rest of the device took once the stream was done.
+  double wait(const char* doing = "") { return idle(stream, doing); }
+
+  void reset(const job& work, const turn& next) const {
+    if (next.body == no_body || !work.hooks_of(next.body).reset) return;
+    work.hooks_of(next.body).reset(stream, next.copy);
+    check(cudaGetLastError(), "the reset failed");
+  }
+
+  void reset_and_wait(const job& work, const turn& next) {
+    if (next.body == no_body) return;
+    const body_hooks around = work.hooks_of(next.body);
+    reset(work, next);
+    if (around.reset) wait();
+    if (!around.host_reset) return;
+    around.host_reset();
+    wait();
+  }
+
+  void evict(const job& work, const round_plan& plan, const turn& next) {
+    if (plan.purpose == phase::samples) cache.shift_dirty_lines();
+    if (plan.evict_persisting && plan.evict_multiple > 0) cache.demote_persisting();
+    cache.evict(plan.evict_multiple, next.dirty_share, work.code.evict, stream);
+  }
+};
+
+class gpu_round {
+ public:
+  gpu_round(gpu_equipment& gpu, const job& work, const round_plan& plan)
+      : gpu_(gpu), work_(work), plan_(plan) {}
+
+  round_facts run() && {
+    prepare();
+    while (!done()) {
+      if (next().pacing == pacing_mode::queued) {
+        run_queued();
+      } else {
+        blaming(next().body, [&] { run_alone(); });
+      }
+    }
+    return collect();
+  }
+
+ private:
+  using speaker = attribution::speaker;
+
+  [[nodiscard]] const turn& next() const { return plan_.turns[facts_.samples.size()]; }
+  [[nodiscard]] bool done() const {
+    return facts_.samples.size() == plan_.turns.size() || gpu_.hold.timed_out();
+  }
+  [[nodiscard]] bool timed_by_events() const { return plan_.timer != timer_kind::host; }
+
+  /// For the sample under way, or the one that has just ended.
+  void mark(speaker who) {
+    if (gpu_.tracing)
+      marks_.mark(facts_.samples.size() - (who >= speaker::engine_after ? 1 : 0), who);
+  }
+
+  /// All that may allocate or synchronise, which nothing behind the gate may.
+  void prepare() {
+    if (gpu_.timers.size() < plan_.turns.size()) gpu_.timers.resize(plan_.turns.size());
+    if (plan_.purpose == phase::weigh) gpu_.cache.begin_weighing(plan_.turns.size(), gpu_.stream);
+    for (const turn& each : plan_.turns) {
+      if (plan_.timer != timer_kind::graph || each.body == no_body ||
+          gpu_.graphs.find(each) != nullptr)
+        continue;
+      blaming(each.body, [&] {
+        gpu_.reset_and_wait(work_, each);  // The graph holds what a call after the resets does.
+        gpu_.graphs.capture(work_, each, plan_.batch, gpu_.stream);
+        gpu_.wait();
+      });
+    }
+    gpu_.hold.begin_round();
+  }
+
+  round_facts collect() {
+    facts_.gate_timed_out = gpu_.hold.timed_out();
+    facts_.sm_clock_hz = gated_ ? gpu_.hold.sm_clock_hz() : 0;
+    facts_.tick_seconds = gated_ ? gpu_.hold.tick_seconds() : 0;
+    mark(speaker::engine_after);
+    if (gpu_.tracing) marks_.add_to(facts_, tracer::instance().collect());
+    std::vector<double> weighed;
+    if (plan_.purpose == phase::weigh) weighed = gpu_.cache.weighed_seconds();
+    for (std::size_t i = 0; i < facts_.samples.size(); ++i) {
+      if (timed_by_events()) facts_.samples[i].event_seconds = gpu_.timers[i].seconds();
+      if (!weighed.empty()) facts_.samples[i].weigh_seconds = weighed[i];
+    }
+    return std::move(facts_);
+  }
+
+  /// All the queued turns that come next.
+  void run_queued() {
+    const auto more = [&] { return !done() && next().pacing == pacing_mode::queued; };
+    while (more()) {
+      close_gate();
+      for (std::size_t i = 0; i == 0 || (i < plan_.samples_per_gate && more()); ++i) {
+        blaming(next().body, [&] {
+          mark(speaker::reset);
+          gpu_.reset(work_, next());
+          evict();
+          call_body([&] { start_clock(); }, [&] { stop_clock(); });
+          weigh();
+        });
+      }
+      closed_.reset();
+    }
+    finish();
+  }
+
+  void run_alone() {
+    const turn& own = next();
+    const bool has_region = own.body != no_body && work_.hooks_of(own.body).has_region;
+    mark(speaker::reset);
+    gpu_.reset_and_wait(work_, own);
+    const auto begin = [&] {
+      if (has_region) finish();
+      own.pacing == pacing_mode::ungated ? begin_ungated() : begin_gated();
+    };
+    const auto end = [&] {
+      stop_clock();
+      closed_.reset();
+      if (own.pacing == pacing_mode::ungated) end_ungated(own);
+      weigh();
+      finish();
+      if (has_region) mark(speaker::after_region);
+    };
+    call_body(begin, end);
+    if (!has_region) return;
+    check_launches();
+    finish();
+  }
+
+  void close_gate() {
+    mark(speaker::engine_before);
+    closed_.emplace(gpu_.hold, work_.code.gate, gpu_.stream, plan_.gate_timeout_seconds);
+    gated_ = true;
+  }
+
+  void evict() {
+    mark(speaker::engine_before);
+    gpu_.evict(work_, plan_, next());
+  }
+
+  void begin_gated() {
+    close_gate();
+    evict();
+    start_clock();
+  }
+
+  void begin_ungated() {
+    evict();
+    gpu_.wait();
+    if (plan_.purpose == phase::profile) {
+      check(cudaProfilerStart());
+      profiled_.emplace("body");
+    }
+    wall_start_ = steady_seconds();
+    start_clock();
+  }
+
+  void end_ungated(const turn& own) {
+    facts_.samples.back().drain_seconds = finish();
+    facts_.samples.back().host_seconds = steady_seconds() - wall_start_;
+    profiled_.reset();
+    if (plan_.purpose == phase::profile) check(cudaProfilerStop());
+    if (own.linger_seconds > 0) sleep_seconds(own.linger_seconds);
+  }
+
+  template <class Begin, class End>
+  void call_body(const Begin& begin, const End& end) {
+    const turn& own = next();
+    if (own.body != no_body && plan_.timer != timer_kind::graph) {
+      return work_.call(own.body, gpu_.stream, own.copy, plan_.batch, begin, end);
+    }
+    cudaGraphExec_t captured = gpu_.graphs.find(own);
+    begin();
+    if (captured != nullptr) check(cudaGraphLaunch(captured, gpu_.stream));
+    end();
+  }
+
+  /// Even traced samples get events: they keep a dependent launch from starting early.
+  void start_clock() {
+    if (gpu_.tracing) driver_watch::instance().take_body_calls();
+    if (timed_by_events()) gpu_.timers[facts_.samples.size()].start(gpu_.stream);
+    mark(speaker::body);
+    host_start_ = steady_seconds();
+  }
+
+  void stop_clock() {
+    check_launches();
+    const double host_seconds = steady_seconds() - host_start_;
+    sample_facts& sample =
+        facts_.samples.emplace_back(sample_facts{.enqueue_seconds = host_seconds});
+    mark(speaker::engine_after);
+    if (timed_by_events()) gpu_.timers[facts_.samples.size() - 1].stop(gpu_.stream);
+
+    if (!gpu_.tracing) return;
+    const body_calls calls = driver_watch::instance().take_body_calls();
+    sample.allocated_bytes = calls.peak_bytes;
+    sample.launched_graph = calls.launched_graph;
+    // In its first call a library may try a launch to see whether the GPU takes it.
+    if (calls.status != 0 && plan_.purpose != phase::warm_up) {
+      throw error("the driver refused part of the body: " + driver_watch::refusal_in(calls));
+    }
+  }
+
+  void weigh() {
+    if (plan_.purpose == phase::weigh)
+      gpu_.cache.weigh(facts_.samples.size() - 1, work_.code.evict, gpu_.stream);
+  }
+
+  double finish() {
+    const double drain_seconds = gpu_.wait();
+    if (gpu_.tracing && driver_watch::instance().wait_for_other_contexts())
+      facts_.other_context = true;
+    return drain_seconds;
+  }
+
+  gpu_equipment& gpu_;
+  const job& work_;
+  const round_plan& plan_;
+  round_facts facts_;
+  attribution marks_;
+  std::optional<gate::hold> closed_;
+  std::optional<nvtx_range> profiled_;
+  double wall_start_ = 0;
+  double host_start_ = 0;
+  bool gated_ = false;
+};
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD
