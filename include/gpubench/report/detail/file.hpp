@@ -96,6 +96,19 @@ inline void write_all(int fd, std::string_view text, std::string_view name) {
   }
 }
 
+/// Opens or creates a file to read and append, with a POSIX lock, as forked children do not inherit
+/// those. Closing any descriptor of the file drops it. Where there are no locks, it goes without.
+inline descriptor open_locked(const std::filesystem::path& path, const std::string& name,
+                              const std::string& advice) {
+  descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (file.get() < 0) fail_file("write", path.native());
+  const bool held = ::lockf(file.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES);
+  struct stat status{};
+  const bool just_replaced = ::fstat(file.get(), &status) == 0 && status.st_nlink == 0;
+  if (held || just_replaced) throw usage_error("another run is writing '" + name + "'; " + advice);
+  return file;
+}
+
 /// The regular file, existing or not, that `path` leads to. Empty for what can only be written in
 /// place: devices, pipes, and open descriptors such as /dev/stdout.
 inline std::filesystem::path replaceable_target(const std::filesystem::path& path) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cerrno>
 #include <concepts>
 #include <cstddef>
 #include <optional>
@@ -10,8 +9,6 @@
 #include <string_view>
 #include <utility>
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <gpubench/core/detail/clock.hpp>
@@ -82,18 +79,8 @@ class journal_file {
   void remove() { ::unlink(path_.c_str()); }
 
  private:
-  /// A POSIX lock, as workers do not inherit those. Closing any descriptor of the file drops it, so
-  /// this process must not open the file again. Where there are no locks, go on without.
-  void lock() {
-    file_ = descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if (file_.get() < 0) fail_file("write", path_);
-    const bool held = ::lockf(file_.get(), F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES);
-    struct stat status{};
-    const bool just_replaced = ::fstat(file_.get(), &status) == 0 && status.st_nlink == 0;
-    if (held || just_replaced) {
-      throw usage_error("another run is writing '" + path_ + "'; " + advice_);
-    }
-  }
+  /// This process must not open the file again, which would drop the lock.
+  void lock() { file_ = open_locked(path_, path_, advice_); }
 
   std::string path_;
   std::string advice_;
