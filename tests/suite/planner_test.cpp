@@ -1,6 +1,9 @@
 // Axes, and the plans that choices make of them.
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -110,6 +113,16 @@ TEST_CASE("a bad choice names its cause") {
   const std::vector<std::pair<strings, std::string>> refusals{
       {{"tpyed"}, "did you mean 'typed'"},
       {{"a("}, "regular expression"},
+      {{"(|)(\\1\\1)*"}, "back-reference"},
+      {{std::string(30'000, '(') + "a" + std::string(30'000, ')')}, "nested too deeply"},
+      {{"(a{1,32767}){1,32767}"}, "repeats too much"},
+      {{"a" + std::string(100, '+')}, "repeats too much"},
+      {{"a{99999999999999999999}"}, "bad or unclosed {"},
+      {{"(\\b|\\B|^|$){200}(a*)*q"}, "unknown benchmark"},
+      {{"typed", "N="}, "no values"},
+      {{"typed", "N=[1,,2]"}, "'' is not a number"},
+      {{"typed", "N=[1:]"}, "'' is not a number"},
+      {{"mixed", "X=[0:1:]"}, "'' is not a number"},
       {{"Widht=4"}, "did you mean 'Width'"},
       {{"mixed", "N=4"}, "unknown axis 'N'"},
       {{"T=I33"}, "did you mean 'I32'"},
@@ -154,4 +167,119 @@ TEST_CASE("a bad registration is a usage error, not a crash before main") {
   refused(DECLARE(typed, gb::types<long, long long>("T"), gb::values("M", 1)), "named I64");
   CHECK_THROWS_WITH(cases({}, {all[0], all[0]}),
                     ContainsSubstring("two benchmarks are named 'typed'"));
+}
+
+namespace {
+
+std::string drawn_from(const strings& pieces, std::size_t most, std::mt19937_64& random) {
+  std::string text;
+  for (auto count = random() % (most + 1); count > 0; --count) {
+    text += pieces[random() % pieces.size()];
+  }
+  return text;
+}
+
+gb::detail::value_list values_of(const std::string& spec, const gb::axis_value& like) {
+  return chosen_values(gb::detail::parse_axis_choice(spec), like);
+}
+
+}  // namespace
+
+TEST_CASE("a pattern finds the names that POSIX's regexec finds") {
+  const strings pieces{"a",    "b",    "_",     "-",   ".",   "(",           ")",    "(a|b)",
+                       "|",    "*",    "+",     "?",   "{2}", "{1,2}",       "{,1}", "{2,}",
+                       "[ab]", "[^a]", "[]a-]", "\\.", "\\w", "[[:alpha:]]", "]"};
+  std::mt19937_64 random(1);
+  int found = 0;
+  int missed = 0;
+  for (int trial = 0; trial < 2000; ++trial) {
+    // Anchors stay at the ends, since glibc gets them wrong inside a repeat.
+    const std::string pattern = drawn_from({"^", "\\<", "\\b"}, 1, random) + "a?" +
+                                drawn_from(pieces, 6, random) +
+                                drawn_from({"$", "\\>", "\\b"}, 1, random);
+    regex_t theirs;
+    if (regcomp(&theirs, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) continue;
+    const gb::detail::name_pattern ours(pattern);
+    for (int i = 0; i < 10; ++i) {
+      const std::string name = drawn_from({"a", "b", "_", "-", ".", "]"}, 6, random);
+      const bool expected = regexec(&theirs, name.c_str(), 0, nullptr, 0) == 0;
+      if (ours.found_in(name) != expected) FAIL(pattern << " in " << name);
+      ++(expected ? found : missed);
+    }
+    regfree(&theirs);
+  }
+  CHECK((found > 3000 && missed > 3000));
+}
+
+TEST_CASE("any list of numbers reads back as it was written, however it is spaced") {
+  std::mt19937_64 random(2);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<gb::axis_value> values;
+    strings items;
+    for (auto count = 1 + random() % 4; count > 0; --count) {
+      const std::int64_t whole = static_cast<std::int64_t>(random()) >> random() % 64;
+      const double real =
+          std::ldexp(static_cast<double>(whole), static_cast<int>(random() % 400) - 200);
+      values.push_back(trial % 2 == 0 ? gb::axis_value(whole) : real);
+      const auto spelt = random() % 2 == 0 ? gb::detail::value_text : gb::detail::value_label;
+      items.push_back(drawn_from({" ", "\t"}, 2, random) + spelt(values.back()) +
+                      drawn_from({" "}, 1, random));
+    }
+    const std::string spec = "N=[" + gb::detail::join(items, ",") + "]";
+    if (values_of(spec, values[0]).listed != values) FAIL(spec);
+  }
+  CHECK(values_of("N=-9223372036854775808", 0)[0] == gb::axis_value(INT64_MIN));
+}
+
+TEST_CASE("any range has the values of the loop that it stands for") {
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 2000; ++trial) {
+    // In hundredths too, where the loop over doubles would miss its last value.
+    const bool real = trial % 2 == 0;
+    const auto draw = [&] {
+      return static_cast<std::int64_t>(random()) >> (real ? 50 + random() % 14 : random() % 64);
+    };
+    const __int128_t first = draw();
+    const __int128_t step = draw() | 1;
+    const __int128_t last = std::clamp<__int128_t>(
+        first + step * (random() % 20) + step * (random() % 2) / 2, INT64_MIN, INT64_MAX);
+    const auto value = [&](__int128_t whole) {
+      return real ? gb::axis_value(static_cast<double>(whole) / 100)
+                  : gb::axis_value(static_cast<std::int64_t>(whole));
+    };
+    const auto text = [&](__int128_t whole) { return gb::detail::value_text(value(whole)); };
+    const std::string spec = "N=[" + text(first) + ":" + text(last) + ":" + text(step) + "]";
+    CAPTURE(spec);
+    const gb::detail::value_list range = values_of(spec, value(0));
+    std::size_t count = 0;
+    for (__int128_t at = first; step > 0 ? at <= last : at >= last; at += step, ++count) {
+      if (count >= range.size() || range[count] != value(at)) FAIL("value " << count);
+    }
+    REQUIRE(range.size() == count);
+  }
+}
+
+TEST_CASE("any text is an axis's values or a usage error") {
+  const strings pieces{"[",   "]",   ",",    ":",    "=",    " ",      "-",
+                       "+",   ".",   "0",    "1",    "7",    "e",      "2^",
+                       "nan", "inf", "true", "1e19", "\xff", "1e-320", "9223372036854775807"};
+  std::mt19937_64 random(4);
+  int accepted = 0;
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const std::string inner = drawn_from(pieces, 5, random);
+    const std::string spec = "N" + drawn_from({"[pow2]", "{io}", "["}, 1, random) +
+                             (trial % 3 == 0 ? "=" + inner : "=[" + inner + "]");
+    const gb::axis_value like = trial % 2 == 0 ? gb::axis_value(0) : 0.0;
+    try {
+      const gb::detail::value_list values = values_of(spec, like);
+      const gb::axis_value last = values[values.size() - 1];
+      if (values.size() == 0 || values_of("N=" + gb::detail::value_text(last), like)[0] != last) {
+        FAIL(spec);
+      }
+      ++accepted;
+    } catch (const gb::usage_error&) {
+      continue;
+    }
+  }
+  CHECK(accepted > 300);
 }

@@ -6,13 +6,12 @@
 #include <string>
 #include <vector>
 
-#include <regex.h>
-
 #include <gpubench/core/detail/case_plan.hpp>
 #include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/suite/detail/axis_choice.hpp>
+#include <gpubench/suite/detail/name_pattern.hpp>
 #include <gpubench/suite/detail/registry.hpp>
 #include <gpubench/suite/detail/sweep_builder.hpp>
 
@@ -43,17 +42,15 @@ inline benchmark_list matching(const benchmark_list& all, const std::string& pat
     if (entry->name == pattern) return {entry};
     names.push_back(entry->name);
   }
-  // POSIX, because <regex> alone would add a fifth to the time that gpubench::main takes to build.
-  regex_t expression;
-  if (regcomp(&expression, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
-    throw usage_error("'" + pattern + "' is neither a benchmark nor a valid regular expression");
-  }
   benchmark_list found;
-  for (const benchmark* entry : all) {
-    if (regexec(&expression, entry->name.c_str(), 0, nullptr, 0) == 0) found.push_back(entry);
-  }
-  regfree(&expression);
-  if (found.empty()) throw usage_error(unknown_name("benchmark", pattern, names));
+  const std::string quoted = pattern.size() > 200 ? pattern.substr(0, 60) + "..." : pattern;
+  in_context("'" + quoted + "' is neither a benchmark nor a usable regular expression", [&] {
+    const name_pattern expression(pattern);
+    for (const benchmark* entry : all) {
+      if (expression.found_in(entry->name)) found.push_back(entry);
+    }
+  });
+  if (found.empty()) throw usage_error(unknown_name("benchmark", quoted, names));
   return found;
 }
 
