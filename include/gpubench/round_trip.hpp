@@ -29,6 +29,11 @@ namespace detail {
 
 template <class T>
 byte_view view_bytes(const T* data, std::size_t count) {
+  // Not `is_trivially_copyable`, which std::pair is not.
+  static_assert(std::is_trivially_destructible_v<T> && !std::is_pointer_v<T> &&
+                    !std::ranges::borrowed_range<T>,
+                "round_trip compresses the elements' own bytes, but these elements only point at "
+                "their data; join the data into one string or vector first");
   return {reinterpret_cast<const std::uint8_t*>(data), count * sizeof(T)};
 }
 
