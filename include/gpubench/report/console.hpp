@@ -38,7 +38,10 @@ class console_layout {
     const std::size_t room = columns_ + gap - span_of(kept_keys());
     for (std::span<const fitted> rest = values_; !rest.empty();) {
       std::size_t count = 1;
-      while (count < rest.size() && span_of(rest.first(count + 1)) <= room) ++count;
+      for (std::size_t used = rest[0].width + gap; count < rest.size(); ++count) {
+        used += rest[count].width + gap;
+        if (used > room) break;
+      }
       out += "\n" + panel(rest.first(count));
       rest = rest.subspan(count);
     }

@@ -11,6 +11,7 @@
 
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/report.hpp>
+#include <gpubench/report/detail/json_text.hpp>
 #include <gpubench/report/detail/table.hpp>
 
 namespace gpubench {
@@ -76,12 +77,15 @@ void each_fixed_cell(const result& row, Cell cell) {
 
 /// A header and a line for each result. Times are in seconds, and numbers keep every digit.
 inline std::string to_csv(const report& run) {
-  detail::name_index extra;  // Axes, then metrics.
+  detail::name_index extra;  // Axes, metrics, and then what only some runs have.
   for (const auto& row : run.results) {
     for (const auto& axis : row.axes) extra("axes." + axis.name);
   }
   for (const auto& row : run.results) {
     for (const auto& entry : row.metrics) extra(detail::csv_metric_header(entry));
+  }
+  for (const auto& row : run.results) {
+    if (!row.process_medians.empty()) extra("process_medians");
   }
 
   std::string out;
@@ -103,10 +107,14 @@ inline std::string to_csv(const report& run) {
       if (row.status != result_status::ok) break;
       cells[extra(detail::csv_metric_header(entry))] = detail::csv_number(entry.value);
     }
+    for (const double median : row.process_medians) {
+      std::string& list = cells[extra("process_medians")];
+      list += (list.empty() ? "" : " ") + detail::csv_number(median);
+    }
     for (const auto& cell : cells) out.append(cell) += ',';
     out.back() = '\n';
   }
-  return out;
+  return detail::as_utf8(out);
 }
 
 }  // namespace gpubench

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <gpubench/core/detail/doing.hpp>
 #include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/report.hpp>
@@ -22,6 +24,7 @@ class report_reader {
  public:
   report read(std::string_view text) {
     const json document = parse(text);
+    if (document.is_array()) throw usage_error("not a gpubench result file: it is an array");
     const auto format = document.find("format");
     const auto results = document.find("results");
     if (format == document.end() || !format->is_number_integer() || *format < 1) {
@@ -45,9 +48,7 @@ class report_reader {
       throw usage_error("the file is empty");
     }
     try {
-      return json::parse(text, [this](int depth, json::parse_event_t event, json& value) {
-        return keep(depth, event, value);
-      });
+      return json_builder::parse(text, std::bind_front(&report_reader::keep, this));
     } catch (const json::parse_error& fault) {
       if (fault.byte <= text.size()) throw not_json(fault);
       throw usage_error("the file is truncated: it ends in mid-JSON after " +
@@ -63,21 +64,8 @@ class report_reader {
                        cut(printable(message.substr(message.find(' ') + 1)), 200)};
   }
 
-  bool keep(int depth, json::parse_event_t event, const json& value) {
-    using event_kind = json::parse_event_t;
-    if (depth > deepest_json)
-      throw usage_error("not a gpubench result file: it is nested too deeply");
-    if (depth == 0) {
-      if (event != event_kind::array_start) return true;
-      throw usage_error("not a gpubench result file: it is an array");
-    }
-    if (depth == 1 && event == event_kind::key) {
-      in_results_ = value == "results";
-      return in_results_ || value == "format" || value == "context";
-    }
-    const bool ends_element = event == event_kind::object_end || event == event_kind::array_end ||
-                              event == event_kind::value;
-    if (depth != 2 || !in_results_ || !ends_element) return true;
+  bool keep(const std::string& member, const json& value) {
+    if (member != "results") return member == "context";
     // A fault waits for the end, because a foreign or newer format is the better explanation.
     if (!fault_.empty()) return false;
     try {
@@ -91,7 +79,6 @@ class report_reader {
 
   report found_;
   std::string fault_;
-  bool in_results_ = false;
 };
 
 }  // namespace detail
@@ -114,8 +101,10 @@ inline report from_json(std::string_view text) { return detail::report_reader().
 
 /// As `from_json`, with the file's name in any error.
 inline report read_report(const std::filesystem::path& path) {
-  const std::string text = detail::read_file(path);
-  return detail::in_context(path.native(), [&] { return from_json(text); });
+  return detail::while_doing("reading '" + path.native() + "'", [&] {
+    const std::string text = detail::read_file(path);
+    return detail::in_context(path.native(), [&] { return from_json(text); });
+  });
 }
 
 }  // namespace gpubench

@@ -9,6 +9,7 @@
 
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/report.hpp>
+#include <gpubench/report/detail/json_text.hpp>
 #include <gpubench/report/detail/table.hpp>
 #include <gpubench/report/detail/tabulate.hpp>
 #include <gpubench/report/detail/text.hpp>
@@ -74,7 +75,7 @@ inline std::string to_markdown(const report& run) {
   for (const auto& entry : detail::tabulate(run.results)) {
     out += "\n" + detail::markdown_table(entry);
   }
-  return out;
+  return detail::as_utf8(out);
 }
 
 }  // namespace gpubench

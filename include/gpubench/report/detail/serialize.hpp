@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,31 +15,12 @@
 #include <variant>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/error.hpp>
+#include <gpubench/report/detail/json_text.hpp>
 #include <gpubench/report/detail/schema.hpp>
 
 namespace gpubench::detail {
-
-using json = nlohmann::ordered_json;
-
-inline constexpr int deepest_json = 64;
-
-/// One line of JSON. Bytes that are not UTF-8 become U+FFFD.
-inline std::string dump_line(const json& value) {
-  return value.dump(-1, ' ', false, json::error_handler_t::replace);
-}
-
-/// Text that is not JSON gives a discarded value.
-inline json try_parse(std::string_view text) {
-  const auto shallow = [](int depth, json::parse_event_t, json&) {
-    if (depth > deepest_json) throw usage_error("it is nested too deeply");
-    return true;
-  };
-  return json::parse(text, shallow, false);
-}
 
 /// Lists of these are stored as objects; `keyed_parts` gives an entry's key and value.
 auto keyed_parts(record_of<coordinate> auto& entry) { return std::tie(entry.name, entry.value); }
@@ -79,17 +61,26 @@ struct encoder {
     return value ? write(*value) : json();
   }
 
+  template <keyed T>
+  static json write(const std::vector<T>& values) {
+    json out = json::object();
+    auto& members = out.get_ref<json::object_t&>();
+    members.reserve(values.size());
+    std::map<std::string, json*> places;  // The object's own search would make this quadratic.
+    for (const auto& entry : values) {
+      const auto [key, value] = keyed_parts(entry);
+      const auto name = write(key).template get<std::string>();
+      json*& place = places[name];
+      if (place == nullptr) place = &members.emplace_back(name, nullptr).second;
+      *place = write(value);
+    }
+    return out;
+  }
+
   template <class T>
   static json write(const std::vector<T>& values) {
-    json out = keyed<T> ? json::object() : json::array();
-    for (const auto& entry : values) {
-      if constexpr (keyed<T>) {
-        const auto [key, value] = keyed_parts(entry);
-        out[write(key).template get<std::string>()] = write(value);
-      } else {
-        out.push_back(write(entry));
-      }
-    }
+    json out = json::array();
+    for (const auto& entry : values) out.push_back(write(entry));
     return out;
   }
 
