@@ -36,6 +36,14 @@ TEST_CASE("a plain kernel is traced, with both clocks and the GPU's condition") 
   CHECK(row.device == run.context.devices.at(0).name);
 }
 
+TEST_CASE("processes take turns on the GPU, and none sees the next") {
+  require_gpu();
+  const gb::result row = pitfall("plain", 0, {"--processes", "3"}).results.at(0);
+  check_microseconds(row, 10, 12);
+  CHECK(row.process_medians.size() == 3);
+  CHECK_FALSE(row.has_warning("shared-gpu"));
+}
+
 TEST_CASE("every timer can be asked for") {
   require_gpu();
   for (const std::string timer : {"event", "calibrated", "graph", "host"}) {
@@ -129,9 +137,11 @@ TEST_CASE("a late first launch and a full queue do not hang the gate") {
 TEST_CASE("a half-written output gets no time and no rank") {
   require_gpu();
   const outcome run = pitfall("half_written", 1);
-  REQUIRE(run.results.size() == 1);
-  CHECK(run.results[0].name == "half");
-  check_failed(run.results[0], "wrong output");
+  REQUIRE(run.results.size() == 2);
+  CHECK((run.results[0].name == "whole" && run.results[0].verified && !run.results[0].versus));
+  check_microseconds(run.results[0], 0.5, 8);
+  CHECK((run.results[1].name == "half" && !run.results[1].versus));
+  check_failed(run.results[1], "wrong output");
 }
 
 TEST_CASE("a reset runs before every run, untimed, and within the budget") {

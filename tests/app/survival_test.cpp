@@ -5,8 +5,6 @@
 #include <cstddef>
 #include <map>
 #include <random>
-#include <set>
-#include <sstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -15,69 +13,14 @@
 
 #include <gpubench/app/detail/journal.hpp>
 
-#include "app/outcome.hpp"
-
-namespace gb = gpubench;
-using strings = std::vector<std::string>;
-
-namespace {
-
-/// The `logged` sweep, of 12 cases with two rows each, in a folder of its own.
-struct logged_sweep {
-  scratch_folder folder;
-  strings command{program("hazards"), "-b", "logged", "--json", "r.json", "--param", "hold=5"};
-
-  [[nodiscard]] finished_process run(const strings& more = {}) const {
-    strings all = command;
-    all.insert(all.end(), more.begin(), more.end());
-    return process(all, folder.path()).wait();
-  }
-
-  /// How often each case has been started.
-  [[nodiscard]] std::map<std::size_t, int> starts() const {
-    std::map<std::size_t, int> counts;
-    std::istringstream log(folder.read("log"));
-    for (std::size_t number = 0, pid = 0; log >> number >> pid;) ++counts[number];
-    return counts;
-  }
-
-  [[nodiscard]] bool worker_alive() const {
-    const std::string log = folder.read("log");
-    const std::string pid = std::to_string(std::stoi(log.substr(log.rfind(' '))));
-    std::string state;
-    std::getline(std::ifstream("/proc/" + pid + "/stat"), state);
-    return !state.empty() && state.find(") Z ") == std::string::npos;
-  }
-
-  /// Sends `signal` while case 5 runs: to the supervisor alone, or to its whole group.
-  finished_process stop_in_case_5(int signal, bool group = false) const {  // NOLINT(*-nodiscard)
-    folder.write("hold", "");
-    process running(command, folder.path());
-    REQUIRE(eventually([&] { return starts().contains(5); }));
-    ::kill(group ? -running.pid() : running.pid(), signal);
-    finished_process ended = running.wait();
-    CHECK(eventually([&] { return !worker_alive(); }));
-    std::filesystem::remove(folder / "hold");
-    return ended;
-  }
-
-  void check_whole() const {
-    const gb::report run = gb::read_report(folder / "r.json");
-    REQUIRE(run.results.size() == 24);
-    for (std::size_t i = 0; i < 24; ++i) {
-      REQUIRE((run.results[i].case_index == i / 2 && run.results[i].samples.size() == 3));
-    }
-    REQUIRE((run.context.complete && !folder.has("r.json.journal")));
-  }
-};
-
-}  // namespace
+#include "app/logged_sweep.hpp"
 
 TEST_CASE("a crash, an exit, a hang or an exception fails one case of three") {
   const std::map<std::string, std::string> causes{{"segfault", "Segmentation fault"},
                                                   {"abort", "Aborted"},
                                                   {"exit", "exited with status 0"},
                                                   {"hang", "--kill-after"},
+                                                  {"memory", "out of host memory while measuring"},
                                                   {"throw", "thrown on purpose"}};
   for (const auto& [fault, cause] : causes) {
     const outcome run = run_fixture(
@@ -85,7 +28,7 @@ TEST_CASE("a crash, an exit, a hang or an exception fails one case of three") {
     REQUIRE(statuses(run) == second_of_three_failed);
     check_failed(run.results[1], cause);
     const bool same_worker = run.results[0].metrics == run.results[2].metrics;
-    CHECK(same_worker == (fault == "throw"));
+    CHECK(same_worker == (fault == "throw" || fault == "memory"));
   }
 }
 
@@ -168,16 +111,6 @@ TEST_CASE_METHOD(logged_sweep, "a journal from another run is refused, and kept"
     CHECK_THAT(run().err, ContainsSubstring("r.json.journal.old"));
     CHECK(folder.read("r.json.journal.old") == journal);
   }
-}
-
-TEST_CASE_METHOD(logged_sweep, "two runs cannot share an output") {
-  folder.write("hold", "");
-  const process first(command, folder.path());
-  REQUIRE(eventually([&] { return starts().contains(5); }));
-  const finished_process second = run();
-  CHECK(second.status == 2);
-  CHECK_THAT(second.err, ContainsSubstring("another run is writing"));
-  CHECK(folder.has("r.json.journal"));
 }
 
 TEST_CASE("200 kills at seeded moments lose no finished case and repeat none") {

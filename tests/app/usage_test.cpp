@@ -1,12 +1,17 @@
 // Flags and TOML sections, as a user gives them.
 #include <algorithm>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include <catch2/catch_test_macros.hpp>
 
+#include <gpubench/app/detail/cpu_model.hpp>
+#include <gpubench/app/detail/flag_table.hpp>
+
 #include "app/outcome.hpp"
+#include "support/lines.hpp"
 
 using strings = std::vector<std::string>;
 
@@ -58,8 +63,81 @@ TEST_CASE("bad flags get one message that names the cause") {
       {{"--json", "absent/out.json"}, "'absent/out.json': No such file"},
       {{"--json", "--quiet"}, "expected a file name"},
       {{"--json", "."}, "Is a directory"},
+      {{"--json", "r", "--md", "r.journal"}, "--md and the journal both write to"},
+      {{"--processes", "0"}, "--processes: must be from 1 to 1000"},
+      {{"--processes", "2", "--in-process"}, "--in-process starts no processes"},
       {{"--json", "./out.csv"}, "both write to"}};
   for (const auto& [arguments, cause] : refusals) check_refused(folder, arguments, cause);
+}
+
+TEST_CASE("an empty number is refused, for every flag that takes one") {
+  const scratch_folder folder;
+  int flags = 0;
+  for (const auto& flag : gpubench::detail::flag_table()) {
+    if (flag.kind != gpubench::detail::value_kind::number) continue;
+    const std::string name(flag.name);
+    check_refused(folder, {"--" + name, ""}, "--" + name + ": '' is not a number");
+    check_refused(folder, {"--" + name + "="}, "--" + name);
+    check_refused(folder, {"--config", folder.write("a.toml", "[a]\n" + name + " = ''")},
+                  name + ": expected a number");
+    ++flags;
+  }
+  CHECK(flags >= 11);
+  check_refused(folder, {"--shard", "/2"}, "'' is not a number");
+  check_refused(folder, {"-d", ""}, "unknown device ''");
+  CHECK(run_program(program("hazards"), {"-b", "plain", "--param", "metrics="}).status == 2);
+}
+
+TEST_CASE("an output is never the config, an input or the program, by any name") {
+  namespace fs = std::filesystem;
+  const scratch_folder folder;
+  const std::string text = "[a]\nbenchmark = 'typed'\n";
+  folder.write("c.toml", text);
+  fs::create_symlink("c.toml", folder / "soft");
+  fs::create_hard_link(folder / "c.toml", folder / "hard");
+  for (const std::string name : {"c.toml", "./soft", "hard"}) {
+    check_refused(folder, {"--config", "c.toml", "--json", name}, "is the config file");
+    check_refused(folder, {"--param", "file=" + name, "--md", "c.toml"}, "--param file");
+    check_refused(folder, {"-a", "Label=[x," + name + "]", "--md", "soft"}, "the axis Label");
+  }
+  CHECK(folder.read("c.toml") == text);
+
+  fs::copy_file(program("hazards"), folder / "copy");
+  const finished_process ended =
+      run_program("./copy", {"-b", "typed", "--md", "copy"}, folder.path());
+  CHECK(ended.status == 2);
+  CHECK(fs::file_size(folder / "copy") == fs::file_size(program("hazards")));
+}
+
+TEST_CASE("a wide table goes whole into a file, with any number of metrics") {
+  const scratch_folder folder;
+  const finished_process ended =
+      run_program(program("hazards"),
+                  {"-b", "plain", "--samples", "1", "--param", "metrics=20000", "--json", "r.json"},
+                  folder.path());
+  const strings lines = lines_of(ended.out);
+  CHECK(std::ranges::count_if(lines, [](const std::string& line) {
+          return line.find(" metric20000 ") != std::string::npos && line.ends_with(" metric1");
+        }) == 1);
+  const auto metrics = gpubench::read_report(folder / "r.json").results.at(0).metrics;
+  REQUIRE(metrics.size() == 20000);
+  CHECK(metrics[100] == gpubench::metric{"metric19900", 19900});
+}
+
+TEST_CASE("an Arm CPU is named by its cores' numbers") {
+  const auto model = [](const std::string& text) {
+    return gpubench::detail::cpu_model(std::istringstream(text));
+  };
+  const auto core = [](const std::string& part) {
+    return "processor\t: 0\nmodel name\t: ARMv8 Processor rev 1 (v8l)\nCPU implementer\t: 0x41\n"
+           "CPU part\t: " +
+           part + "\n\n";
+  };
+  CHECK(model(core("0xd4f") + core("0xd4f")) == "Arm Neoverse V2");
+  CHECK(model(core("0xd87") + core("0xd85")) == "Arm Cortex-A725 and Arm Cortex-X925");
+  CHECK(model(core("0xfff")) == "Arm core 0xfff of maker 0x41");
+  CHECK(model("model\t\t: 1\nmodel name\t: AMD EPYC 7763\n\n") == "AMD EPYC 7763");
+  CHECK(model("").empty());
 }
 
 TEST_CASE("NVBench's names for a stream and for a list of devices mean the same here") {
@@ -81,7 +159,19 @@ TEST_CASE("a host benchmark that was built without optimisation says so") {
 
 TEST_CASE("a bad TOML section gets its file, line and cause") {
   const scratch_folder folder;
+  const auto many = [](const std::string& part) {
+    std::string text;
+    for (int i = 0; i < 50'000; ++i) text += part;
+    return text;
+  };
   const std::vector<std::pair<std::string, std::string>> refusals{
+      {"[run]\n" + many("a.") + "a = 1", "bad.toml:2: a key has more than 16 parts"},
+      {"[" + many("',' . ") + "a]", "bad.toml:1: a key has more than 16 parts"},
+      {"[run] # it's\nb = {c = \"\"\"\\\"\"\"\"\", " + many("a.") + "a = 1}", "more than 16 parts"},
+      {"[run]\nsamples = " + many("["), "bad.toml:2: "},
+      {many("[[a]]\n"), "more than 10000 keys"},
+      {"[run]\nseed = '" + many(".=") + "' # " + many(".["), "seed: expected a number"},
+      {"[run]\nseed = [" + many("0.5, ") + "]", "seed: expected one value"},
       {"[run]\nsamples = [\n", "bad.toml:2: "},
       {"[rnu]\nsamples = 3\n", "bad.toml: unknown section 'run'; did you mean 'rnu'"},
       {"", "bad.toml: the file has no sections"},
@@ -150,7 +240,7 @@ TEST_CASE("a list of 100,000 cases leaves result files alone") {
   CHECK(std::ranges::count(listed.out, '\n') == 100'000);
   CHECK(listed.out.ends_with("typed T=F64 Elements=50000 Label=plain (host)\n"));
   CHECK(folder.read("kept.json") == "earlier");
-  CHECK(run_fixture("hazards", {"--list"}).context.plan.size() == 3 + 12 + 1 + 2);
+  CHECK(run_fixture("hazards", {"--list"}).context.plan.size() == 3 + 12 + 1 + 2 + 4 + 3);
 }
 
 TEST_CASE("what a benchmark prints stays out of results on standard output") {

@@ -1,6 +1,7 @@
 // What a benchmark function's doings become as rows.
 #include <cstdint>
 #include <functional>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -137,6 +138,8 @@ TEST_CASE("every way of ending a case leaves one row with the cause and no time"
   check_ending(result_status::skipped, "out of device memory", [](gb::state&) {
     throw std::runtime_error("bad_alloc: cudaErrorMemoryAllocation");
   });
+  check_ending(result_status::failed, "out of host memory while setting up",
+               [](gb::state&) { throw std::bad_alloc(); });
   check_ending(result_status::failed, "without measuring", [](gb::state&) {});
   check_ending(result_status::failed, "not a std::exception", [](gb::state&) { throw 1; });
   check_ending(result_status::failed, "error status 1",
@@ -151,18 +154,62 @@ TEST_CASE("every way of ending a case leaves one row with the cause and no time"
   });
 }
 
-TEST_CASE("a failure names its contender, ends the case and keeps the earlier rows") {
+TEST_CASE("a wrong contender fails alone, and the others are compared among themselves") {
+  for (std::size_t wrong = 0; wrong < 3; ++wrong) {
+    CAPTURE(wrong);
+    const auto rows = rows_of([&](gb::state& s) {
+      bool right = false;
+      const auto body = [&](std::size_t own) {
+        return [&, own](gb::stream_t) { right = own != wrong; };
+      };
+      s.compare({{"a", body(0)}, {"b", body(1)}, {"c", body(2)}}, {.verify = [&] { return right; }})
+          .items(5)
+          .metric("own", 1);
+      s.measure("later", launch);
+    });
+    REQUIRE(rows.size() == 4);
+    CHECK(rows[wrong].failure == gb::failure_kind::wrong_output);
+    CHECK((rows[wrong].time.count == 0 && rows[wrong].metrics.empty() && !rows[wrong].versus));
+    const gb::result& first = rows[wrong == 0 ? 1 : 0];
+    const gb::result& second = rows[wrong == 2 ? 1 : 2];
+    CHECK((first.verified && first.metrics.size() == 2 && !first.versus));
+    CHECK((second.verified && second.versus.value().baseline == first.name));
+    CHECK(rows[3].status == result_status::ok);
+  }
+}
+
+TEST_CASE("a case ends when its last contender fails, and keeps its earlier rows") {
   const auto rows = rows_of([](gb::state& s) {
     s.measure("earlier", launch, {.verify = [] { return true; }});
-    bool right = false;
-    s.compare({{"right", [&](gb::stream_t) { right = true; }},
-               {"wrong", [&](gb::stream_t) { right = false; }}},
-              {.verify = [&] { return right; }});
+    s.compare(
+        {{"throws", [](gb::stream_t) { throw std::runtime_error("thrown"); }}, {"wrong", launch}},
+        {.verify = [] { return false; }});
     s.measure("later", launch);
   });
-  REQUIRE(rows.size() == 2);
+  REQUIRE(rows.size() == 3);
   CHECK((rows[0].status == result_status::ok && rows[0].warnings.empty()));
-  CHECK((rows[1].name == "wrong" && rows[1].status == result_status::failed));
+  CHECK((rows[1].name == "throws" && rows[1].reason == "thrown" && rows[1].warnings.empty()));
+  CHECK((rows[2].name == "wrong" && rows[2].failure == gb::failure_kind::wrong_output));
+}
+
+TEST_CASE("a later declaration replaces items and a metric, and adds to reads") {
+  const auto rows = rows_of([](gb::state& s) {
+    const gb::row row = s.measure(launch).items(1).items(2).metric("m", 3).metric("m", 4);
+    row.reads(gb::byte_count{5}).reads(gb::byte_count{6}).metric("bandwidth", 7);
+  });
+  CHECK(rows.at(0).work == gb::workload{.items = 2, .read_bytes = 11});
+  REQUIRE(rows[0].metrics.size() == 4);
+  CHECK(rows[0].metrics[2] == gb::metric{"m", 4});
+  CHECK(rows[0].metrics[3] == gb::metric{"bandwidth", 7});
+}
+
+TEST_CASE("the run's default policy yields to the benchmark's own") {
+  const auto samples = [](const gb::any_policy& own) {
+    const auto body = [](gb::state& s) { s.measure(launch); };
+    return rows_of(body, {.how = {.stop = own}, .default_stop = gb::fixed{7}})[0].samples.size();
+  };
+  CHECK(samples({}) == 7);
+  CHECK(samples(gb::fixed{9}) == 9);
 }
 
 TEST_CASE("parameters are typed, and a bad one ends the run") {

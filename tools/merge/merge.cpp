@@ -99,6 +99,10 @@ case_list find_missing(const std::vector<shard_file>& files,
   std::map<std::size_t, std::string> short_of;
   for (const auto& file : files) {
     const run_context& context = file.run.context;
+    for (const auto& row : file.run.results) {
+      if (!row.has_warning(unfinished_code) || holders.at(place_of(row)) != &file) continue;
+      short_of[row.case_index] = " (some of its processes)";
+    }
     const std::size_t step = std::min(context.shard_count, held.size());
     for (const auto& [model, gpus] : gpus_by_model(context)) {
       for (std::size_t i = context.shard_index; i < held.size(); i += step) {

@@ -31,6 +31,16 @@ inline std::vector<double> paired_speedups(std::span<const double> baseline,
   return speedups;
 }
 
+/// `tick` is a share of the baseline's time.
+inline verdict_kind verdict_of(const comparison& found, double tick) {
+  const double margin = std::max(least_difference, tick);
+  const double near = std::min(2 * margin, 0.02 - tick);
+  if (found.low > 1 && found.speedup > 1 + margin) return verdict_kind::faster;
+  if (found.high < 1 && found.speedup < 1 / (1 + margin)) return verdict_kind::slower;
+  const bool same = found.high <= 1 + near && found.low * (1 + near) >= 1;
+  return same ? verdict_kind::same : verdict_kind::undecided;
+}
+
 }  // namespace detail
 
 /// The median speed-up over pairs `baseline[i]`, `contender[i]`. It is a difference when its
@@ -43,16 +53,7 @@ inline comparison compare_paired(std::span<const double> baseline,
   comparison found{.speedup = speedups.median, .low = speedups.low, .high = speedups.high};
   if (speedups.count < detail::min_interval_samples) return found;
 
-  const double tick = tick_seconds / detail::median_of(baseline);
-  const double margin = std::max(detail::least_difference, tick);
-  const double near = std::min(2 * margin, 0.02 - tick);
-  if (found.low > 1 && found.speedup > 1 + margin) {
-    found.verdict = verdict_kind::faster;
-  } else if (found.high < 1 && found.speedup < 1 / (1 + margin)) {
-    found.verdict = verdict_kind::slower;
-  } else if (found.high <= 1 + near && found.low * (1 + near) >= 1) {
-    found.verdict = verdict_kind::same;
-  }
+  found.verdict = detail::verdict_of(found, tick_seconds / detail::median_of(baseline));
   return found;
 }
 

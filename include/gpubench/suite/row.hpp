@@ -58,7 +58,7 @@ class extent {
 template <class Handle>
 class row_handle {
  public:
-  /// Items that one run processes.
+  /// Items that one run processes. A later call replaces it, as with `bytes` and `flops`.
   Handle items(amount count) const {
     return each([&](result& row) { row.work.items = count.value; });
   }
@@ -103,10 +103,8 @@ class row_handle {
     return static_cast<const Handle&>(*this);
   }
 
-  static void set(result& row, gpubench::metric fresh) {
-    std::erase_if(row.metrics, [&](const auto& old) { return old.name == fresh.name; });
-    row.metrics.push_back(std::move(fresh));
-  }
+  /// Those that it replaces are dropped when the case ends: a search here would be quadratic.
+  static void set(result& row, gpubench::metric fresh) { row.metrics.push_back(std::move(fresh)); }
 
   std::vector<result>* all_;
   std::size_t first_;
@@ -118,7 +116,7 @@ class row_handle {
 /// Valid until the benchmark function returns.
 class row : public detail::row_handle<row> {
  public:
-  /// In seconds. NaN under `--profile`, which takes no times.
+  /// In seconds. NaN for a contender that failed, and under `--profile`, which takes no times.
   [[nodiscard]] double median() const {
     const summary& time = (*all_)[first_].time;
     return time.count > 0 ? time.median : std::numeric_limits<double>::quiet_NaN();

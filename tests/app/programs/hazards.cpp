@@ -9,8 +9,10 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <gpubench/gpubench.hpp>
@@ -36,6 +38,7 @@ void faulty(gb::state& s, int number) {
      if (fault == "abort") std::abort();
      if (fault == "exit") std::exit(0);
      if (fault == "throw") throw std::runtime_error("thrown on purpose");
+     if (fault == "memory") gb::do_not_optimize(std::vector<char>(std::size_t{1} << 60));
      if (fault == "hang") std::this_thread::sleep_for(30s);
    }).metric("pid", ::getpid());
 }
@@ -67,5 +70,57 @@ void typed(gb::state& s, gb::type<T>, std::int64_t n, const std::string& /*label
 GPUBENCH_HOST(typed, gb::types<int, double>("T"), gb::values("Elements", 1),
               gb::values("Label{param}", "plain"))
     .options(quick);
+
+/// The second case forks a child that throws or returns its way out of the benchmark.
+void forks(gb::state& s, int number) {
+  if (number == 2) {
+    if (::fork() == 0 && s.param("throws", true)) throw std::runtime_error("in the child");
+    ::wait(nullptr);
+  }
+  s.measure_host("named", work).metric("number", number);
+}
+GPUBENCH_HOST(forks, gb::range("Case", 1, 4)).options(quick);
+
+/// Does what `--param then` says after two rows: in a third, or with `--param outside`, before it.
+void late(gb::state& s) {
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  s.measure_host("verified", work, {.verify = [] { return true; }}).items(7);
+  s.measure_host("unverified", work);
+  const auto fault = [then = s.param("then", "")] {
+    if (then == "crash") std::raise(SIGSEGV);
+    if (then == "hang") std::this_thread::sleep_for(30s);
+    // NOLINTNEXTLINE(bugprone-command-processor)
+    if (then.starts_with("sh ")) gb::do_not_optimize(std::system(then.c_str()));
+  };
+  if (s.param("outside", false)) fault();
+  s.measure_host("third", fault);
+}
+GPUBENCH_HOST(late).options(quick);
+
+/// The contender that `--param wrong` names is wrong from the process `--param from` on.
+void contest(gb::state& s) {
+  std::ofstream("log", std::ios::app) << '.';
+  const bool due = std::filesystem::file_size("log") > s.param("from", 0U);
+  const std::string wrong = due ? s.param("wrong", "") : "";
+  bool right = false;
+  const auto taking = [&](const std::string& name, std::chrono::microseconds time) {
+    return gb::contender{name, [&, name, time] {
+                           std::this_thread::sleep_for(time);
+                           right = name != wrong;
+                         }};
+  };
+  s.compare({taking("a", 1us), taking("b", 1us), taking("c", 5ms)},
+            {.verify = [&] { return right; }})
+      .items(1);
+}
+GPUBENCH_HOST(contest).options(quick);
+
+/// Names no stopping policy.
+void plain(gb::state& s) {
+  const gb::row row = s.measure_host(work);
+  for (int i = s.param("metrics", 0); i > 0; --i) row.metric("metric" + std::to_string(i), i);
+}
+GPUBENCH_HOST(plain);
 
 }  // namespace

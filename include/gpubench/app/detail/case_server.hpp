@@ -6,34 +6,61 @@
 #include <exception>
 #include <functional>
 #include <iostream>
+#include <new>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
+#include <utility>
+#include <vector>
+
+#include <unistd.h>
 
 #include <gpubench/app/detail/open_device.hpp>
 #include <gpubench/app/detail/request.hpp>
+#include <gpubench/app/detail/worker.hpp>
+#include <gpubench/core/detail/doing.hpp>
+#include <gpubench/measure/policies.hpp>
+#include <gpubench/report/detail/table.hpp>
 #include <gpubench/report/json.hpp>
 #include <gpubench/suite/detail/run_case.hpp>
 
 namespace gpubench::detail {
 
-/// Requests are {"open": GPU or null, "wrap": bool} and then {"case": index}. An answer that holds
-/// "usage_error" or "no_gpu" ends the run.
+/// Stops one of several processes. Short kernels differ by 1% and more between processes, and long
+/// ones are within far less after the fewest samples, so the default's precision would be wasted.
+struct precise_enough : precise {
+  precise_enough() : precise{.percent = 1} {}
+  static constexpr double default_budget_seconds = 0.25;
+};
+
+/// Requests are {"prepare": GPU or null}, {"open": GPU or null, "wrap": bool} and then
+/// {"case": index}. An answer that holds "usage_error" or "no_gpu" ends the run.
 class case_server {
  public:
   case_server(const case_plan& plan, const request& asked, std::function<void()> setup)
       : plan_(plan), asked_(asked), setup_(std::move(setup)) {}
 
-  json answer(const json& message) {
-    json reply;
+  std::string answer(const json& message, const note_taker& note) {
+    self_ = ::getpid();
+    std::string reply = "{}";
     try {
-      reply = message.contains("open") ? open(message) : run(message.at("case").get<std::size_t>());
+      if (message.contains("case")) {
+        reply = run(message.at("case").get<std::size_t>(), note);
+      } else if (message.contains("open")) {
+        reply = dump_line(open(message));
+      } else {
+        const json& gpu = message.at("prepare");
+        prepare_gpu(gpu.is_null() ? std::nullopt : std::optional(gpu.get<int>()));
+      }
     } catch (const usage_error& problem) {
-      reply = {{"usage_error", problem.what()}};
+      reply = dump_line({{"usage_error", problem.what()}});
     } catch (const no_gpu_error& problem) {
-      reply = {{"no_gpu", problem.what()}};
+      reply = dump_line({{"no_gpu", problem.what()}});
     } catch (const std::exception& problem) {
-      reply = {{"error", problem.what()}};
+      reply = dump_line({{"error", problem.what()}});
     }
+    if (forked()) ::_exit(exit_status::case_failed);
     // What the benchmark printed belongs before its row, and a later crash must not lose it.
     std::cout.flush();
     std::fflush(nullptr);
@@ -41,6 +68,9 @@ class case_server {
   }
 
  private:
+  /// A child of the benchmark's can return or throw its way here, and must not speak for it.
+  [[nodiscard]] bool forked() const { return ::getpid() != self_; }
+
   json open(const json& message) {
     json reply = json::object();
     if (message.at("open").is_null()) {
@@ -57,11 +87,11 @@ class case_server {
       }
       reply = {{"device", encode(device_.info)}, {"gpu_count", device_.gpu_count}};
     }
-    if (setup_) setup_();
+    if (setup_) while_doing("running the setup hook", setup_);
     return reply;
   }
 
-  json run(std::size_t index) {
+  std::string run(std::size_t index, const note_taker& note) {
     const planned_case planned = plan_.at(index);
     const benchmark& source = find_benchmark(registry(), planned.source->benchmark);
     case_record record{.how = asked_.applied_to(source.how),
@@ -70,19 +100,63 @@ class case_server {
                        .code = source.code,
                        .profile = asked_.profile,
                        .no_cupti = asked_.no_cupti};
+    if (asked_.processes > 1) record.default_stop = precise_enough();
     for (const declared_axis& declared : source.axes) {
       if (!declared.param.empty()) record.params_read.push_back(declared.param);
     }
-    run_case(source, planned.axes, *device_.measurer, device_.info, record);
-    return {{"rows", encode(record.rows)},
-            {"params_read", record.params_read},
-            {"usable", device_.measurer->usable()}};
+    std::set<std::string> noted;
+    if (note) {
+      record.on_progress = [&](std::span<const result> latest, const std::string& measuring) {
+        if (forked()) return;
+        std::vector<result> rows(latest.begin(), latest.end());
+        for (result& row : rows) {
+          finish_row(row, record, *device_.measurer, device_.info);
+          if (!noted.insert(row.name).second) row.samples.clear();  // They cannot have changed.
+        }
+        note(dump_line({{"rows", encode(rows)}, {"measuring", measuring}}));
+      };
+    }
+    const auto reply = [&] {
+      json whole{{"case", index},
+                 {"params_read", record.params_read},
+                 {"usable", device_.measurer->usable()}};
+      whole["rows"] = encode(record.rows);
+      return dump_line(whole);
+    };
+    try {
+      run_case(source, planned.axes, *device_.measurer, device_.info, record);
+      return reply();
+    } catch (const std::bad_alloc&) {
+      record.rows = {
+          ended_row("", {result_status::failed, "out of host memory while reporting the case"})};
+      return reply();
+    }
   }
 
   const case_plan& plan_;
   const request& asked_;
   std::function<void()> setup_;
   opened_gpu device_;
+  pid_t self_ = 0;
 };
+
+/// What a case had measured when its worker died, and the row that it ended in.
+inline std::vector<result> rows_from_notes(const std::vector<std::string>& notes,
+                                           case_ended ended) {
+  std::vector<result> rows;
+  name_index places;
+  std::string measuring;
+  for (const std::string& line : notes) {
+    const json note = json_builder::parse(line);
+    measuring = note.at("measuring").get<std::string>();
+    for (result& row : decode<std::vector<result>>(note.at("rows"))) {
+      const std::size_t place = places(row.name);
+      if (place < rows.size()) row.samples = std::move(rows[place].samples);
+      (place < rows.size() ? rows[place] : rows.emplace_back()) = std::move(row);
+    }
+  }
+  end_rows(rows, measuring, std::move(ended));
+  return rows;
+}
 
 }  // namespace gpubench::detail

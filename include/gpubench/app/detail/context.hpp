@@ -13,6 +13,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <gpubench/app/detail/cpu_model.hpp>
 #include <gpubench/app/detail/open_device.hpp>
 #include <gpubench/app/detail/request.hpp>
 #include <gpubench/core/report.hpp>
@@ -32,15 +33,6 @@ inline std::string program_hash() {
   return fmt::format("{:016x}", hash);
 }
 
-inline std::string cpu_model() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name"))
-      return std::string(trimmed(line.substr(line.find(':') + 1)));
-  }
-  return {};
-}
-
 inline std::string utc_now() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
@@ -58,7 +50,7 @@ inline run_context gather_context(const std::vector<std::string>& command_line,
                       .command_line = command_line,
                       .started = utc_now(),
                       .hostname = hostname.data(),
-                      .cpu = cpu_model(),
+                      .cpu = cpu_model(std::ifstream("/proc/cpuinfo")),
                       .gpubench_version = std::string(version),
 #ifdef __clang__
                       .compiler = __VERSION__,
@@ -74,6 +66,8 @@ inline run_context gather_context(const std::vector<std::string>& command_line,
     context.settings.emplace_back(flag, change.text);
   for (const auto& [key, value] : asked.params)
     context.settings.emplace_back("param." + key, value);
+  if (asked.processes > 1)
+    context.settings.emplace_back("processes", std::to_string(asked.processes));
   if (asked.no_cupti) context.settings.emplace_back("no-cupti", "true");
   if (asked.profile) context.settings.emplace_back("profile", "true");
   return context;

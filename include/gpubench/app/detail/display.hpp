@@ -5,14 +5,13 @@
 #include <cstdio>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <gpubench/app/detail/request.hpp>
+#include <gpubench/app/detail/standard_streams.hpp>
 #include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/report.hpp>
 #include <gpubench/report/console.hpp>
@@ -20,21 +19,11 @@
 
 namespace gpubench::detail {
 
-/// A reader who has gone away, as `head` does, is no reason to stop measuring.
-inline void print(std::FILE* stream, std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
-}
-
-inline std::size_t columns_of(int fd) {
-  winsize size{};
-  return ::ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
-}
-
 class display {
  public:
   explicit display(const request& asked)
       : quiet_(asked.quiet),
+        processes_(asked.processes),
         live_(!asked.quiet && ::isatty(STDERR_FILENO) != 0),
         line_per_case_(!asked.quiet && !live_ && asked.progress) {}
   display(const display&) = delete;
@@ -47,13 +36,15 @@ class display {
     print(stderr, printable(text) + '\n');
   }
 
-  void begin(const run_context& context, std::size_t total, std::size_t resumed) {
-    total_ = total;
+  /// Progress is counted in `passes`: each is one case in one process.
+  void begin(const run_context& context, std::size_t passes, std::size_t resumed) {
+    total_ = passes;
     started_ = flushed_at_ = steady_seconds();
     if (quiet_) return;
     print(stdout, describe(context));
-    if (resumed > 0)
-      print(stdout, fmt::format("Resumed: {} cases kept, {} to run\n", resumed, total));
+    if (resumed == 0) return;
+    print(stdout, fmt::format("Resumed: {} {} kept, {} to run\n", resumed,
+                              processes_ > 1 ? "runs of cases" : "cases", passes));
   }
 
   void case_started(std::string label) {
@@ -68,28 +59,19 @@ class display {
     drawn_at_ = steady_seconds();
   }
 
-  void case_ended(std::span<const result> rows) {
-    ++done_;
-    label_ = case_label(rows.front().benchmark, rows.front().axes);
+  void case_ended(std::string label, std::size_t passes_done) {
+    done_ = passes_done;
+    label_ = std::move(label);
     if (line_per_case_) print(stderr, progress_line(200) + '\n');
-    add(rows);
   }
 
-  /// A table is printed when its benchmark ends, so that its columns line up; a long benchmark's
-  /// comes in parts.
+  /// With several processes nearly all cases finish in the last pass, so `end` shows them in order.
   void add(std::span<const result> rows) {
-    for (const result& row : rows) {
-      if (quiet_ && row.status == result_status::failed) {
-        notice("failed: " + row_label(row) + ": " + row.reason);
-      }
-    }
-    if (quiet_) return;
-    if (!pending_.empty() && pending_.back().benchmark != rows.front().benchmark) flush();
-    pending_.insert(pending_.end(), rows.begin(), rows.end());
-    if (steady_seconds() - flushed_at_ > 30) flush();
+    if (processes_ == 1) show(rows);
   }
 
   void end(std::span<const result> rows) {
+    if (processes_ > 1 && !rows.empty()) show(rows);
     flush();
     if (quiet_) return;
     const auto count = [&](result_status status) {
@@ -102,6 +84,20 @@ class display {
   }
 
  private:
+  /// A table is printed when its benchmark ends, so that its columns line up; a long benchmark's
+  /// comes in parts.
+  void show(std::span<const result> rows) {
+    for (const result& row : rows) {
+      if (quiet_ && row.status == result_status::failed) {
+        notice("failed: " + row_label(row) + ": " + row.reason);
+      }
+    }
+    if (quiet_) return;
+    if (!pending_.empty() && pending_.back().benchmark != rows.front().benchmark) flush();
+    pending_.insert(pending_.end(), rows.begin(), rows.end());
+    if (steady_seconds() - flushed_at_ > 30) flush();
+  }
+
   [[nodiscard]] std::string progress_line(std::size_t columns) const {
     return progress_text(done_, total_, steady_seconds() - started_, label_, columns);
   }
@@ -119,6 +115,7 @@ class display {
   }
 
   bool quiet_;
+  std::size_t processes_;
   bool live_;
   bool line_per_case_;
   std::size_t done_ = 0;

@@ -32,12 +32,12 @@ inline double parse_positive(const std::string& text) {
   return value;
 }
 
-template <std::int64_t Least>
+template <std::int64_t Least, std::size_t Most = max_samples>
 std::size_t parse_count(const std::string& text) {
   const std::int64_t count = parse_integer(text);
-  if (count < Least || std::cmp_greater(count, max_samples)) {
-    throw usage_error("must be from " + std::to_string(Least) + " to " +
-                      std::to_string(max_samples) + ", not " + text);
+  if (count < Least || std::cmp_greater(count, Most)) {
+    throw usage_error("must be from " + std::to_string(Least) + " to " + std::to_string(Most) +
+                      ", not " + text);
   }
   return static_cast<std::size_t>(count);
 }
@@ -110,10 +110,10 @@ inline void add_param(layer& in, const setting& entry, const std::string& pair) 
   std::vector<axis_choice>& axes = in.asked.chosen.axes;
   const auto same = [&](const axis_choice& other) { return other.from_param && other.name == key; };
   if (in.given.insert("param." + key).second) {
-    std::erase_if(axes, same);
+    if (in.asked.params.contains(key)) std::erase_if(axes, same);
     axes.push_back({.name = key, .origin = entry.origin, .from_param = true});
   }
-  axis_choice& choice = *std::ranges::find_if(axes, same);
+  axis_choice& choice = *std::find_if(axes.rbegin(), axes.rend(), same);
   choice.from_list = entry.key != "param" && entry.values.size() > 1;
   choice.items.push_back(in.asked.params[key] = pair.substr(equals + 1));
 }

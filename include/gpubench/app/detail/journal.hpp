@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpubench/app/detail/ledger.hpp>
 #include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/report.hpp>
@@ -42,21 +45,31 @@ inline void require_same_run(const run_context& earlier, const run_context& now)
   if (gpus(earlier) != gpus(now)) refuse("its GPU was " + gpus(earlier) + ", not " + gpus(now));
   if (shard(earlier) != shard(now))
     refuse("its shard was " + shard(earlier) + ", not " + shard(now));
-  if (const auto why = why_not_one_sweep(earlier, now)) refuse(*why);
+  // As a file would give it back, with only UTF-8 in its text.
+  const auto stored = decode<run_context>(json_builder::parse(dump_line(encode(now))));
+  if (const auto why = why_not_one_sweep(earlier, stored)) refuse(*why);
 }
 
-/// A first line with the context, then a line for each case. Nothing if not even the first line
-/// was finished.
-inline std::optional<report> parse_journal(std::string_view text) {
-  std::optional<report> found;
+/// Its `results` are those of whole cases.
+struct journal_contents : report {
+  std::vector<std::vector<result>> processes{};  ///< Each is what one process made of one case.
+};
+
+/// A first line with the context, then a line for each case, or for each of its processes. Nothing
+/// if not even the first line was finished.
+inline std::optional<journal_contents> parse_journal(std::string_view text) {
+  std::optional<journal_contents> found;
   read_journal_lines(text, [&](const json& line) {
     if (!line.is_object() || !line.contains(found ? "results" : "context")) {
       throw usage_error("it is damaged, or this is not a gpubench journal");
     }
     if (found) {
-      for (const json& row : line.at("results")) found->results.push_back(decode<result>(row));
+      auto rows = decode<std::vector<result>>(line.at("results"), "results");
+      if (rows.empty()) return;
+      auto& kept = line.contains("process") ? found->processes.emplace_back() : found->results;
+      std::ranges::move(rows, std::back_inserter(kept));
     } else if (line.contains("journal") && line.at("journal") == journal_format) {
-      found = report{.context = decode<run_context>(line.at("context"))};
+      found.emplace().context = decode<run_context>(line.at("context"));
     } else {
       throw usage_error("its format is not one that this gpubench reads");
     }
@@ -69,36 +82,40 @@ class journal : private journal_file {
   explicit journal(std::string file)
       : journal_file(std::move(file), "give each run its own output file") {}
 
+  using journal_file::append;
   using journal_file::path;
   using journal_file::remove;
   using journal_file::set_aside;
 
   /// What an earlier run left here.
-  [[nodiscard]] std::optional<report> earlier_run() const {
+  [[nodiscard]] std::optional<journal_contents> earlier_run() const {
     return in_context(path(), [&] { return parse_journal(earlier()); });
   }
 
-  /// Starts the file afresh with `kept`, whose rows are grouped by case.
-  void begin_run(const run_context& context, std::span<const result> kept) {
+  /// Starts the file afresh with what is `kept` of an earlier run.
+  void begin_run(const run_context& context, const ledger& kept) {
     std::string text =
         dump_line({{"journal", journal_format}, {"context", encode(context)}}) + '\n';
-    while (!kept.empty()) {
-      const auto next = std::ranges::find_if(kept, [&](const result& row) {
-        return row.case_index != kept[0].case_index || row.device_index != kept[0].device_index;
-      });
-      text += dump_line(line_for({kept.begin(), next})) + '\n';
-      kept = {next, kept.end()};
+    for (std::span<const result> rows = kept.finished_rows(); !rows.empty();) {
+      const auto next = std::ranges::find_if(
+          rows, [&](const result& row) { return key_of(row) != key_of(rows[0]); });
+      text += dump_line(line_for({rows.begin(), next}, std::nullopt)) + '\n';
+      rows = {next, rows.end()};
+    }
+    for (const auto& [key, history] : kept.unfinished()) {
+      for (std::size_t i = 0; i < history.size(); ++i) {
+        text += dump_line(line_for(history[i], i)) + '\n';
+      }
     }
     begin(text);
   }
 
-  void add_case(std::span<const result> rows) { append(line_for(rows)); }
-
- private:
-  static json line_for(std::span<const result> rows) {
-    json results = json::array();
+  /// For a whole case, or else for what one `process` of several made of it.
+  static json line_for(std::span<const result> rows, std::optional<std::size_t> process) {
+    json line = process ? json{{"process", *process}} : json::object();
+    json& results = line["results"] = json::array();
     for (const result& row : rows) results.push_back(encode(row));
-    return {{"results", std::move(results)}};
+    return line;
   }
 };
 

@@ -50,8 +50,8 @@ class lane {
   /// Starts a worker on that GPU, or on the host without one.
   lane(const case_plan& plan, const request& asked, std::function<void()> setup,
        std::optional<int> gpu, bool wrap = false)
-      : plan_(plan), asked_(asked), setup_(std::move(setup)), gpu_(gpu) {
-    open(wrap);
+      : plan_(plan), asked_(asked), setup_(std::move(setup)), gpu_(gpu), wrap_(wrap) {
+    renew(asked.processes > 1);
   }
 
   [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
@@ -60,25 +60,54 @@ class lane {
   [[nodiscard]] bool busy() const { return running_.has_value(); }
   [[nodiscard]] int fd() const { return worker_->fd(); }
 
+  /// Leaves a worker that has run no case, and is alone on its device. Call it while nothing is
+  /// being measured. If there will be `another`, that one loads the driver meanwhile, which is much
+  /// of its start; it then sleeps, without a context, until its turn.
+  void renew(bool another) {
+    if (fresh_) return;
+    std::unique_ptr<worker> last = std::exchange(worker_, std::move(spare_));
+    if (last) last->dismiss();
+    if (gpu_ && another) {
+      spare_ = new_worker();
+      spare_->ask({{"prepare", nullptr}}, start_seconds);
+    }
+    last.reset();  // Its memory must be free, and a GPU may admit one context at a time.
+    if (!worker_) worker_ = new_worker();
+    if (gpu_ && asked_.processes > 1) {
+      worker_->ask({{"prepare", wrap_ ? json() : json(*gpu_)}}, start_seconds);
+      // Opening takes times, so it waits for both. It also reports whatever went wrong here.
+      if (await(*worker_).contains("died")) worker_ = new_worker();
+      if (spare_ && await(*spare_).contains("died")) spare_.reset();
+    }
+    open();
+    fresh_ = true;
+  }
+
   void start(std::size_t index) {
     if (!worker_ && asked_.in_process) {
       throw error("a fault left the GPU unusable in this process; drop --in-process to go on");
     }
-    if (!worker_) open(false);
+    if (!worker_) {
+      worker_ = new_worker();
+      open();
+    }
     const benchmark& source = find_benchmark(registry(), plan_.at(index).source->benchmark);
-    ask({{"case", index}}, asked_.applied_to(source.how).kill_after_seconds);
+    fresh_ = false;
+    worker_->ask({{"case", index}}, asked_.applied_to(source.how).kill_after_seconds);
     running_ = index;
   }
 
   /// The running case, if it has ended in any way.
   std::optional<finished_case> poll() {
-    const std::optional<json> answer = poll_worker();
+    const std::optional<json> answer = poll(*worker_);
     if (!answer) return std::nullopt;
     finished_case done;
     if (answer->contains("died")) {
       const std::string cause = "the worker process " + answer->at("died").get<std::string>();
       const auto kind = answer->contains("late") ? failure_kind::timed_out : failure_kind::crashed;
-      done.rows.push_back(ended_row("", {result_status::failed, cause, kind}));
+      done.rows = rows_from_notes(worker_->notes(), {result_status::failed, cause, kind});
+    } else if (answer->value("case", json()) != *running_) {
+      throw error("the worker process answered for another case than it was running");
     } else {
       for (const json& row : answer->at("rows")) done.rows.push_back(decode<result>(row));
       done.params_read = answer->at("params_read").get<std::vector<std::string>>();
@@ -98,40 +127,41 @@ class lane {
   }
 
  private:
-  void open(bool wrap) {
+  /// --kill-after is for cases: starting CUDA can take longer than a short one allows.
+  static constexpr double start_seconds = 3600;
+
+  [[nodiscard]] std::unique_ptr<worker> new_worker() const {
     const auto server = std::make_shared<case_server>(plan_, asked_, setup_);
-    worker_ = std::make_unique<worker>(
-        [server](const json& message) { return server->answer(message); }, asked_.in_process);
-    // --kill-after is for cases: starting CUDA can take longer than a short one allows.
-    ask({{"open", gpu_ ? json(*gpu_) : json()}, {"wrap", wrap}}, options{}.kill_after_seconds);
-    std::optional<json> answer;
-    while (!(answer = poll_worker())) wait_for({fd()});
-    if (answer->contains("died")) {
-      throw error("while starting, the worker process " + answer->at("died").get<std::string>());
+    return std::make_unique<worker>(std::bind_front(&case_server::answer, server),
+                                    asked_.in_process);
+  }
+
+  void open() {
+    worker_->ask({{"open", gpu_ ? json(*gpu_) : json()}, {"wrap", std::exchange(wrap_, false)}},
+                 start_seconds);
+    const json answer = await(*worker_);
+    if (answer.contains("died")) {
+      throw error("while starting, the worker process " + answer.at("died").get<std::string>());
     }
     if (!gpu_) return;
-    info_ = decode<device_info>(answer->at("device"));
-    gpu_count_ = answer->at("gpu_count").get<int>();
+    info_ = decode<device_info>(answer.at("device"));
+    gpu_count_ = answer.at("gpu_count").get<int>();
     gpu_ = info_.index;
   }
 
-  void ask(const json& message, double limit_seconds) {
-    limit_seconds_ = limit_seconds;
-    asked_at_ = steady_seconds();
-    worker_->ask(message);
+  static json await(worker& asked) {
+    std::optional<json> answer;
+    while (!(answer = poll(asked))) wait_for({asked.fd()});
+    return *answer;
   }
 
-  std::optional<json> poll_worker() {
-    std::optional<json> answer = worker_->poll();
-    if (!answer) {
+  static std::optional<json> poll(worker& asked) {
+    std::optional<json> answer = asked.poll();
+    // A scheduler signals every process of a job, in no set order.
+    if (answer && answer->contains("died")) sleep_seconds(0.02);
+    if (!answer || answer->contains("died")) {
       stop_if_interrupted();
-      if (steady_seconds() - asked_at_ < limit_seconds_) return std::nullopt;
-      return json{{"died", "was killed after " + exact_text(limit_seconds_) + " s (--kill-after)"},
-                  {"late", true}};
-    }
-    if (answer->contains("died")) {
-      sleep_seconds(0.02);  // A scheduler signals every process of a job, in no set order.
-      stop_if_interrupted();
+      return answer;
     }
     if (answer->contains("usage_error")) throw usage_error(answer->value("usage_error", ""));
     if (answer->contains("no_gpu")) throw no_gpu_error(answer->value("no_gpu", ""));
@@ -143,12 +173,13 @@ class lane {
   const request& asked_;
   std::function<void()> setup_;
   std::optional<int> gpu_;
+  bool wrap_;
   device_info info_;
   int gpu_count_ = 0;
   std::unique_ptr<worker> worker_;
+  std::unique_ptr<worker> spare_;
+  bool fresh_ = false;
   std::optional<std::size_t> running_;
-  double asked_at_ = 0;
-  double limit_seconds_ = 0;
 };
 
 }  // namespace gpubench::detail

@@ -84,7 +84,11 @@ inline request combine(const std::vector<setting>& defaults, const std::vector<s
   if (file) apply_layer(flag_reader::read({*file, section.value_or("")}), false);
   apply_layer(flags, true);
   for (auto& [format, path] : asked.outputs) path = asked.part.path_for(path);
+  if (asked.profile) asked.processes = 1;  // It takes no times.
   asked.in_process = asked.in_process || asked.profile;
+  if (asked.in_process && asked.processes > 1) {
+    throw usage_error("--in-process starts no processes; drop it, or give --processes 1");
+  }
   return asked;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <gpubench/core/detail/engine.hpp>
@@ -21,6 +22,10 @@ struct opened_gpu {
   device_info info{};
   int gpu_count = 0;
 };
+
+/// Does ahead of `open_gpu` what takes no times: loads the driver and, given a GPU, creates its
+/// context. It leaves errors to `open_gpu`.
+void prepare_gpu(std::optional<int> index);
 
 /// With `wrap`, an index beyond the last GPU counts on from the first. Its traits are measured
 /// with `code`, if that is given.

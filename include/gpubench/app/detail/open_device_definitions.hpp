@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <cuda_runtime_api.h>
@@ -10,12 +11,20 @@
 #include <gpubench/app/detail/open_device.hpp>
 #include <gpubench/cuda/detail/gpu_engine.hpp>
 #include <gpubench/cuda/detail/handle.hpp>
+#include <gpubench/cuda/detail/nvml.hpp>
 #include <gpubench/cuda/detail/shared_library.hpp>
 #include <gpubench/measure/detail/host_device.hpp>
 
 namespace gpubench::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
+void prepare_gpu(std::optional<int> index) {
+  int count = 0;
+  if (!has_driver() || cudaGetDeviceCount(&count) != cudaSuccess) return;
+  nvml_monitor::start();
+  if (index && *index < count && cudaSetDevice(*index) != cudaSuccess) cudaGetLastError();
+}
+
 opened_gpu open_gpu(int index, bool wrap, const device_code* code) {
   if (!has_driver()) throw no_gpu_error("no GPU: there is no NVIDIA driver");
   try {

@@ -3,38 +3,68 @@
 
 #include <cstdio>
 #include <exception>
-#include <filesystem>
 #include <iostream>
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <gpubench/app/detail/request.hpp>
+#include <gpubench/core/detail/doing.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/report.hpp>
 #include <gpubench/report/csv.hpp>
 #include <gpubench/report/detail/file.hpp>
+#include <gpubench/report/detail/output_claims.hpp>
 #include <gpubench/report/json.hpp>
 #include <gpubench/report/markdown.hpp>
 
 namespace gpubench::detail {
 
-class outputs {
- public:
-  /// Checks every path. If one is standard output, all else that is printed goes to standard error.
-  explicit outputs(std::map<std::string, std::string> paths) : paths_(std::move(paths)) {
-    std::map<std::filesystem::path, std::string> taken;
-    for (auto& [format, path] : paths_) {
-      if (path == "/dev/stdout") path = "-";
-      const std::filesystem::path target = claim_output(path);
-      if (!target.empty() && !taken.emplace(target, format).second) {
-        throw usage_error("--" + taken[target] + " and --" + format + " both write to '" + path +
-                          "'");
+/// Those that this process has read, with `--config` or `config_section`.
+inline std::vector<std::string>& config_files() {
+  static std::vector<std::string> files;
+  return files;
+}
+
+/// What may name a file that the run reads.
+inline std::vector<named_file> inputs_of(const request& asked, const case_plan& plan) {
+  std::vector<named_file> inputs;
+  for (const std::string& file : config_files()) inputs.push_back({file, "the config file"});
+  for (const auto& [key, value] : asked.params) {
+    inputs.push_back({value, "the value of --param " + key});
+  }
+  for (const sweep& entry : plan.sweeps) {
+    for (const axis& each : entry.axes) {
+      for (const axis_value& value : each.values.listed) {
+        const auto* text = std::get_if<std::string>(&value);
+        if (text != nullptr) inputs.push_back({*text, "a value of the axis " + each.name});
       }
     }
-    if (!taken.contains("-")) return;
+  }
+  return inputs;
+}
+
+class outputs {
+ public:
+  /// Checks and locks every path. If one is standard output, all else that is printed goes to
+  /// standard error.
+  outputs(const request& asked, const case_plan& plan)
+      : paths_(asked.outputs), claims_(inputs_of(asked, plan)) {
+    bool prints = false;
+    for (auto& [format, path] : paths_) {
+      if (path == "/dev/stdout") path = "-";
+      prints = prints || path == "-";
+      claims_.claim({path, "--" + format});
+    }
+    if (const auto journal = journal_path()) {
+      for (const char* ending : {"", ".old"}) claims_.reserve({*journal + ending, "the journal"});
+    }
+    if (!prints) return;
     // Not flushed first: what is still buffered must not reach the results either.
     standard_output_ = descriptor(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
     ::dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -72,9 +102,9 @@ class outputs {
     std::exception_ptr problem;
     for (const auto& [format, path] : paths_) {
       try {
-        const std::string text = format == "json"  ? to_json(run)
-                                 : format == "csv" ? to_csv(run)
-                                                   : to_markdown(run);
+        const std::string text = while_doing("writing '" + path + "'", [&, as = format] {
+          return as == "json" ? to_json(run) : as == "csv" ? to_csv(run) : to_markdown(run);
+        });
         if (path == "-") {
           write_all(standard_output_.get(), text, "standard output");
         } else if (path == "/dev/stderr") {
@@ -83,7 +113,7 @@ class outputs {
         } else {
           replace_file(path, text);
         }
-      } catch (const usage_error&) {
+      } catch (const error&) {
         if (!problem) problem = std::current_exception();
       }
     }
@@ -92,6 +122,7 @@ class outputs {
 
  private:
   std::map<std::string, std::string> paths_;
+  output_claims claims_;
   descriptor standard_output_;
 };
 

@@ -46,7 +46,6 @@ inline void list_cases(const request& asked, const case_plan& plan) {
                              (planned.source->host ? " (host)\n" : "\n");
     std::fputs(line.c_str(), stdout);
   }
-  if (std::fflush(stdout) != 0) fail_file("write", "standard output");
 }
 
 inline int list_counters(const request& asked) {
@@ -64,23 +63,27 @@ inline int run_or_throw(const std::vector<std::string>& command_line, const run_
       with.configure ? with.configure(arguments) : std::vector<setting>{};
   const auto flags =
       read_command_line(std::filesystem::path(command_line[0]).filename(), arguments);
-  if (!flags) return exit_status::success;
+  const auto printed = [] {
+    require_all_printed();
+    return exit_status::success;
+  };
+  if (!flags) return printed();
 
   request asked = combine(defaults, *flags);
   if (asked.in_process && asked.kill_after_seconds) {
     print(stderr, "--kill-after has no effect without a worker process\n");
   }
   if (asked.list_counters) return list_counters(asked);
-  case_plan plan = plan_for(asked);
+  case_plan plan = while_doing("planning the cases", [&] { return plan_for(asked); });
   if (asked.list && !lists_as_json(asked)) {
     list_cases(asked, plan);
-    return exit_status::success;
+    return printed();
   }
   run_context context = gather_context(command_line, asked);
   context.plan = std::move(plan);
   if (!asked.list) return supervisor(std::move(asked), std::move(context), with).run();
   print(stdout, to_json({.context = context}));
-  return exit_status::success;
+  return printed();
 }
 
 }  // namespace detail
@@ -95,7 +98,9 @@ int run(int argc, const char* const* argv, const run_hooks& with) {
     return status;
   };
   try {
-    return detail::run_or_throw(command_line, with);
+    detail::fill_closed_streams();
+    return detail::while_doing("preparing the run",
+                               [&] { return detail::run_or_throw(command_line, with); });
   } catch (const usage_error& problem) {
     return complain(problem, exit_status::bad_usage);
   } catch (const detail::no_gpu_error& problem) {

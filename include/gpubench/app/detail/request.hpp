@@ -1,6 +1,7 @@
 // What the user asked a benchmark program for.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -34,6 +35,7 @@ struct request {
   device_choice devices{};
   shard part{};
   std::uint64_t seed = 1;
+  std::size_t processes = 1;
   std::map<std::string, std::string> params{};
   std::map<std::string, option_override> overrides{};  ///< By flag.
   std::string stopping_flag{};                         ///< Which of those says when to stop.

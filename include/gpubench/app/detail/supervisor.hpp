@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <exception>
 #include <list>
+#include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,10 +17,12 @@
 #include <gpubench/app/detail/display.hpp>
 #include <gpubench/app/detail/journal.hpp>
 #include <gpubench/app/detail/lane.hpp>
+#include <gpubench/app/detail/ledger.hpp>
 #include <gpubench/app/detail/outputs.hpp>
 #include <gpubench/app/detail/request.hpp>
 #include <gpubench/app/detail/signals.hpp>
 #include <gpubench/app/run.hpp>
+#include <gpubench/core/detail/doing.hpp>
 
 namespace gpubench::detail {
 
@@ -29,7 +32,8 @@ class supervisor {
       : asked_(std::move(asked)),
         with_(with),
         run_{.context = std::move(context)},
-        outputs_(asked_.outputs),
+        ledger_(asked_.processes, run_.context),
+        outputs_(asked_, run_.context.plan),
         display_(asked_) {}
 
   int run() {
@@ -37,38 +41,31 @@ class supervisor {
     if (asked_.resume && !journal_)
       throw usage_error("--resume needs a --json, --csv or --md file");
     open_gpus();
-    if (asked_.resume) take_earlier_rows();
+    if (asked_.resume) while_doing("reading the earlier run", [&] { take_earlier_rows(); });
     if (with_.on_start) with_.on_start(run_.context);
     begin();
 
     // Whatever stops the run, what has finished is written first.
     std::exception_ptr stopped;
     try {
-      run_lanes(gpus_);
-      gpus_.clear();
-      if (next_case(std::nullopt, asked_.part.index)) {
-        std::list<lane> host;
-        host.emplace_back(plan(), asked_, with_.setup, std::nullopt);
-        run_lanes(host);
-      }
+      while_doing("keeping the results", [&] { run_plan(); });
       run_.context.complete = true;
     } catch (...) {
       stopped = std::current_exception();
       gpus_.clear();
     }
-    finish();
+    while_doing("writing the results", [&] { finish(); });
     if (stopped) std::rethrow_exception(stopped);
-    const bool failed =
-        std::ranges::count(run_.results, result_status::failed, &result::status) > 0;
-    return failed ? exit_status::case_failed : exit_status::success;
+    require_all_printed();
+    return any_failed() ? exit_status::case_failed : exit_status::success;
   }
 
  private:
-  using case_key = std::pair<std::size_t, std::optional<int>>;
-
-  static case_key key_of(const result& row) { return {row.case_index, row.device_index}; }
-
   [[nodiscard]] case_plan& plan() { return run_.context.plan; }
+
+  [[nodiscard]] bool any_failed() const {
+    return std::ranges::count(run_.results, result_status::failed, &result::status) > 0;
+  }
 
   /// With no GPU, a plain run falls back on the host benchmarks; one that asked for a GPU fails.
   void open_gpus() {
@@ -76,6 +73,11 @@ class supervisor {
     std::vector<sweep>& sweeps = plan().sweeps;
     if (std::ranges::none_of(sweeps, on_gpu)) return;
     if (!asked_.in_process && cuda_has_started()) {
+      if (asked_.processes > 1) {
+        throw usage_error(
+            "--processes needs workers, but CUDA was used before gpubench::run; move that code "
+            "into the setup hook");
+      }
       display_.notice(
           "CUDA was used before gpubench::run, so a fault will end the whole run; "
           "move that code into the setup hook");
@@ -109,16 +111,19 @@ class supervisor {
   /// From the journal, or from the result file of a run that finished and so removed its journal.
   void take_earlier_rows() {
     std::string source = journal_->path();
-    std::optional<report> earlier = journal_->earlier_run();
+    std::optional<journal_contents> earlier = journal_->earlier_run();
     if (const auto file = outputs_.file("json");
         !earlier && file && std::filesystem::exists(*file)) {
       source = *file;
-      earlier = read_report(source);
+      earlier = {read_report(source)};
     }
     if (!earlier) return;
     in_context(source, [&] { require_same_run(earlier->context, run_.context); });
-    run_.results = std::move(earlier->results);
-    for (const result& row : run_.results) done_.insert(key_of(row));
+    ledger_.restore(std::move(earlier->results));
+    for (std::vector<result>& rows : earlier->processes) {
+      if (ledger_.passes_of(key_of(rows[0])) < asked_.processes) ledger_.add(std::move(rows));
+    }
+    resumed_ = ledger_.passes();
   }
 
   void begin() {
@@ -126,7 +131,7 @@ class supervisor {
       if (const auto moved = asked_.resume ? std::nullopt : journal_->set_aside()) {
         display_.notice("starting again without --resume; the unfinished run is in " + *moved);
       }
-      journal_->begin_run(run_.context, run_.results);
+      journal_->begin_run(run_.context, ledger_);
     }
     std::size_t total = 0;
     std::size_t first = 0;
@@ -137,29 +142,43 @@ class supervisor {
       total += (below(first + entry.size()) - below(first)) * (entry.host ? 1 : gpus_.size());
       first += entry.size();
     }
-    display_.begin(run_.context, total - done_.size(), done_.size());
-    for (const result& row : run_.results) {
+    display_.begin(run_.context, total * asked_.processes - resumed_, resumed_);
+    for (const result& row : ledger_.finished_rows()) {
       display_.add({&row, 1});
       if (with_.on_result) with_.on_result(row);
     }
   }
 
-  /// The first of this shard's cases from `index` on that the device has yet to run.
-  std::optional<std::size_t> next_case(std::optional<int> gpu, std::size_t index) {
+  /// The first of this shard's cases from `index` on that the device has yet to run in that pass.
+  std::optional<std::size_t> next_case(std::optional<int> gpu, std::size_t pass,
+                                       std::size_t index) {
     std::size_t end = 0;
     for (const sweep& entry : plan().sweeps) {
       for (end += entry.size(); index < end; index += asked_.part.count) {
-        if (entry.host != gpu.has_value() && !done_.contains({index, gpu})) return index;
+        if (entry.host != gpu.has_value() && ledger_.passes_of({index, gpu}) <= pass) return index;
       }
     }
     return std::nullopt;
   }
 
-  /// A worker gets its next case only once the last is in the journal, so a kill loses at most
-  /// the case that was running.
-  void run_lanes(std::list<lane>& lanes) {
+  void run_plan() {
+    for (std::size_t pass = 0; pass < asked_.processes; ++pass) run_pass(gpus_, pass);
+    gpus_.clear();
+    if (!next_case(std::nullopt, asked_.processes - 1, asked_.part.index)) return;
+    std::list<lane> host;
+    host.emplace_back(plan(), asked_, with_.setup, std::nullopt);
+    for (std::size_t pass = 0; pass < asked_.processes; ++pass) run_pass(host, pass);
+  }
+
+  /// Each case once, in fresh workers. Lanes change workers together, as the driver's locks would
+  /// make one's start stall another's launches. A worker gets its next case only once the last is
+  /// in the journal, so a kill loses at most the case that was running.
+  void run_pass(std::list<lane>& lanes, std::size_t pass) {
     std::map<const lane*, std::optional<std::size_t>> next;
-    for (const lane& each : lanes) next[&each] = next_case(each.gpu(), asked_.part.index);
+    for (lane& each : lanes) {
+      next[&each] = next_case(each.gpu(), pass, asked_.part.index);
+      if (next[&each]) each.renew(pass + 1 < asked_.processes);
+    }
     for (;;) {
       std::vector<int> running;
       for (lane& each : lanes) {
@@ -168,7 +187,7 @@ class supervisor {
           const planned_case planned = plan().at(*index);
           display_.case_started(case_label(planned.source->benchmark, planned.axes));
           each.start(*index);
-          index = next_case(each.gpu(), *index + asked_.part.count);
+          index = next_case(each.gpu(), pass, *index + asked_.part.count);
         }
         if (each.busy()) running.push_back(each.fd());
       }
@@ -183,16 +202,23 @@ class supervisor {
 
   void keep(finished_case finished) {
     params_read_.insert(finished.params_read.begin(), finished.params_read.end());
-    run_.results.insert(run_.results.end(), finished.rows.begin(), finished.rows.end());
-    if (journal_) journal_->add_case(finished.rows);
-    display_.case_ended(finished.rows);
-    for (const result& row : finished.rows) {
+    const result& first = finished.rows.front();
+    std::string label = case_label(first.benchmark, first.axes);
+    std::optional<std::size_t> process;
+    if (asked_.processes > 1) process = ledger_.passes_of(key_of(first));
+    // Into the ledger even if the journal's disk is full.
+    const json line = journal_ ? journal::line_for(finished.rows, process) : json();
+    const std::span<const result> rows = ledger_.add(std::move(finished.rows));
+    if (journal_) journal_->append(line);
+    display_.case_ended(std::move(label), ledger_.passes() - resumed_);
+    if (!rows.empty()) display_.add(rows);
+    for (const result& row : rows) {
       if (with_.on_result) with_.on_result(row);
     }
   }
 
   void finish() {
-    std::ranges::stable_sort(run_.results, {}, key_of);
+    run_.results = ledger_.take_rows();
     const bool begun = run_.context.complete || !run_.results.empty();
     if (!begun) {  // An empty file must not replace an earlier run's results.
       if (journal_) journal_->remove();
@@ -207,8 +233,9 @@ class supervisor {
       return;
     }
     if (journal_) journal_->remove();
+    if (resumed_ > 0 || any_failed()) return;  // Those cases may have read any parameter.
     for (const auto& [key, value] : asked_.params) {
-      if (!done_.empty() || params_read_.contains(key)) continue;
+      if (params_read_.contains(key)) continue;
       display_.notice("no benchmark read it: " +
                       unknown_name("--param", key, {params_read_.begin(), params_read_.end()}));
     }
@@ -218,11 +245,12 @@ class supervisor {
   request asked_;
   const run_hooks& with_;
   report run_;
+  ledger ledger_;
   outputs outputs_;
   display display_;
   std::optional<journal> journal_;
   std::list<lane> gpus_;
-  std::set<case_key> done_;  ///< Before this run.
+  std::size_t resumed_ = 0;  ///< The ledger's passes before this run.
   std::set<std::string> params_read_;
 };
 

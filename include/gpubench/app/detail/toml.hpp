@@ -29,6 +29,9 @@
 #include <toml++/toml.h>
 
 #include <gpubench/app/config.hpp>
+#include <gpubench/app/detail/outputs.hpp>
+#include <gpubench/app/detail/toml_limits.hpp>
+#include <gpubench/core/detail/doing.hpp>
 #include <gpubench/core/units.hpp>
 #include <gpubench/report/detail/file.hpp>
 
@@ -71,8 +74,11 @@ inline void add_entries(config_table& found, const toml::table& table, const std
 }
 
 inline toml::table parse_file(const std::string& file) {
+  const std::string text = read_file(file, max_config_bytes);
+  config_files().push_back(file);
+  require_modest_toml(text, file);
   try {
-    return toml::parse(read_file(file, max_config_bytes), file);
+    return toml::parse(text, file);
   } catch (const toml::parse_error& problem) {
     throw usage_error(file + ":" + std::to_string(problem.source().begin.line) + ": " +
                       std::string(problem.description()));
@@ -81,7 +87,8 @@ inline toml::table parse_file(const std::string& file) {
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 config_table read_config(const std::string& file, const std::string& section) {
-  const toml::table document = parse_file(file);
+  const toml::table document =
+      while_doing("reading '" + file + "'", [&] { return parse_file(file); });
   std::vector<std::string> sections;
   for (const auto& [key, node] : document) {
     if (!node.is_table()) {  // Passing over it would measure something else than was meant.

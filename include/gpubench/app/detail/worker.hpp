@@ -12,20 +12,24 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include <sys/prctl.h>
+#include <alloca.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <gpubench/app/detail/keeper.hpp>
 #include <gpubench/app/detail/signals.hpp>
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/error.hpp>
+#include <gpubench/core/hooks.hpp>
 #include <gpubench/report/detail/file.hpp>
-#include <gpubench/report/json.hpp>
+#include <gpubench/report/detail/json_text.hpp>
 
 namespace gpubench::detail {
 
-/// Lines of JSON over a socket.
+/// Lines over a socket.
 class channel {
  public:
   explicit channel(int fd = -1) : socket_(fd) {}
@@ -33,12 +37,14 @@ class channel {
   [[nodiscard]] int fd() const { return socket_.get(); }
   [[nodiscard]] bool closed() const { return closed_; }
 
-  void send(const json& message) const { write_all(fd(), dump_line(message) + '\n', "the worker"); }
+  void send(std::string line) const { write_all(fd(), line += '\n', "the worker"); }
 
   /// Nothing if the other side has gone or, without `wait`, if no whole line has come yet.
-  std::optional<json> receive(bool wait) {
+  std::optional<std::string> receive(bool wait) {
     std::array<char, 65536> block;
-    while (!pending_.ends_with('\n')) {  // The sides take turns, so at most one line is under way.
+    std::size_t end = 0;
+    while ((end = pending_.find('\n', searched_)) == std::string::npos) {
+      searched_ = pending_.size();
       const ssize_t got = ::recv(fd(), block.data(), block.size(), wait ? 0 : MSG_DONTWAIT);
       if (got < 0 && errno == EINTR) continue;
       if (got <= 0) {
@@ -47,18 +53,26 @@ class channel {
       }
       pending_.append(block.data(), static_cast<std::size_t>(got));
     }
-    return json::parse(std::exchange(pending_, {}));
+    searched_ = 0;
+    std::string line = std::exchange(pending_, pending_.substr(end + 1));
+    line.resize(end);
+    return line;
   }
 
  private:
   descriptor socket_;
   std::string pending_;
+  std::size_t searched_ = 0;
   bool closed_ = false;
 };
 
+/// Takes a line that the supervisor will want if the worker dies before it answers.
+using note_taker = std::function<void(const std::string&)>;
+
 class worker {
  public:
-  using handler = std::function<json(const json&)>;
+  /// Returns a line of JSON. In process there is nobody to take notes.
+  using handler = std::function<std::string(const json&, const note_taker&)>;
 
   /// `answer` runs in a forked child, or with `in_process` right inside `ask`.
   worker(handler answer, bool in_process) {
@@ -72,70 +86,81 @@ class worker {
     channel theirs(ends[1]);
     std::cout.flush();  // Or the child would print it again.
     std::fflush(nullptr);
-    const pid_t supervisor = ::getpid();
-    pid_ = ::fork();
-    if (pid_ < 0) refuse();
-    if (pid_ == 0) serve(theirs, answer, supervisor);
+    keeper_ = start_kept_worker(theirs.fd(), [&](const sigset_t& blocked) {
+      signal_guard::enter_worker(blocked);
+      // The stack's alignment moves times. Linux draws it anew for a program, but not for a fork.
+      do_not_optimize(alloca(16 * static_cast<std::size_t>(::getpid() % 256 * 101 % 256)));
+      serve(theirs, answer);
+    });
+    if (keeper_ < 0) refuse();
   }
   worker(const worker&) = delete;
   worker& operator=(const worker&) = delete;
 
-  /// An idle worker ends by itself, which lets tools that are attached to it finish.
   ~worker() {
-    if (pid_ <= 0) return;
-    if (busy_) ::kill(pid_, SIGKILL);
-    ::shutdown(channel_.fd(), SHUT_RDWR);
+    dismiss();
     reap(0);
+  }
+
+  /// Does not wait. An idle worker ends by itself, which lets tools that are attached to it finish.
+  void dismiss() const {
+    if (keeper_ <= 0) return;
+    if (busy_) ::kill(keeper_, keeper_signal);
+    ::shutdown(channel_.fd(), SHUT_RDWR);
   }
 
   /// To poll; -1 in process.
   [[nodiscard]] int fd() const { return channel_.fd(); }
+  /// Since the last request.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-  void ask(const json& message) {
+  void ask(const json& message, double limit_seconds) {
+    limit_seconds_ = limit_seconds;
+    asked_at_ = steady_seconds();
+    notes_.clear();
     if (local_) {
-      local_answer_ = local_(message);
+      local_answer_ = local_(message, nullptr);
       return;
     }
     busy_ = true;
     try {
-      channel_.send(message);
+      channel_.send(dump_line(message));
     } catch (const usage_error&) {
       // It has died, which `poll` will report.
     }
   }
 
-  /// The answer if it has come, or {"died": how} if the worker has. Does not wait.
+  /// The answer if it has come, or {"died": how} if the worker has or is late. Does not wait.
   std::optional<json> poll() {
-    if (local_) return std::exchange(local_answer_, std::nullopt);
-    if (std::optional<json> answer = channel_.receive(false)) {
-      busy_ = false;
-      return answer;
+    if (local_) return json_builder::parse(std::exchange(local_answer_, {}));
+    reap(WNOHANG);  // First, so that nothing that it wrote is missed.
+    while (std::optional<std::string> line = channel_.receive(false)) {
+      if (!line->starts_with(note_mark)) {
+        busy_ = false;
+        return json_builder::parse(*line);
+      }
+      notes_.push_back(line->substr(1));
     }
-    // Its own children may hold the socket open after it has gone.
-    if (channel_.closed()) ::kill(pid_, SIGKILL);
-    const std::optional<int> status = reap(channel_.closed() ? 0 : WNOHANG);
-    if (!status) return std::nullopt;
-    if (WIFSIGNALED(*status)) {
-      return json{{"died", "was killed by signal " + std::to_string(WTERMSIG(*status)) + " (" +
-                               ::strsignal(WTERMSIG(*status)) + ")"}};
-    }
-    return json{{"died", "exited with status " + std::to_string(WEXITSTATUS(*status))}};
+    if (channel_.closed()) reap(0);
+    if (keeper_ <= 0) return json{{"died", ending()}};
+    if (steady_seconds() - asked_at_ < limit_seconds_) return std::nullopt;
+    return json{{"died", "was killed after " + exact_text(limit_seconds_) + " s (--kill-after)"},
+                {"late", true}};
   }
 
  private:
+  static constexpr char note_mark = '#';
+
   [[noreturn]] static void refuse() {
     throw error(std::string("cannot start a worker process: ") + std::strerror(errno));
   }
 
   /// The child must not return into its copy of the caller's main, so it leaves by _exit.
-  [[noreturn]] static void serve(channel& to_supervisor, const handler& answer, pid_t supervisor) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    signal_guard::enter_worker();
+  [[noreturn]] static void serve(channel& to_supervisor, const handler& answer) {
+    const note_taker note = [&](const std::string& line) { to_supervisor.send(note_mark + line); };
     try {
-      while (::getppid() == supervisor) {
-        const std::optional<json> message = to_supervisor.receive(true);
-        if (!message) break;
-        to_supervisor.send(answer(*message));
+      while (const std::optional<std::string> line = to_supervisor.receive(true)) {
+        to_supervisor.send(answer(json_builder::parse(*line), note));
       }
     } catch (...) {
       ::_exit(exit_status::case_failed);
@@ -143,22 +168,30 @@ class worker {
     ::_exit(exit_status::success);
   }
 
-  std::optional<int> reap(int flags) {
-    int status = 0;
-    pid_t ended = 0;
-    do {
-      ended = ::waitpid(pid_, &status, flags);
-    } while (ended < 0 && errno == EINTR);
-    if (ended == 0) return std::nullopt;
-    pid_ = -1;
-    return status;
+  void reap(int flags) {
+    while (keeper_ > 0) {
+      const pid_t ended = ::waitpid(keeper_, &status_, flags);
+      if (ended == 0) return;
+      if (ended > 0 || errno != EINTR) keeper_ = -1;
+    }
+  }
+
+  [[nodiscard]] std::string ending() const {
+    if (!WIFSIGNALED(status_)) return "exited with status " + std::to_string(WEXITSTATUS(status_));
+    const int cause = WTERMSIG(status_);
+    return "was killed by signal " + std::to_string(cause) + " (" + ::strsignal(cause) + ")" +
+           (cause == SIGKILL ? ", as happens when the host's memory runs out" : "");
   }
 
   handler local_;
-  std::optional<json> local_answer_;
+  std::string local_answer_;
   channel channel_;
-  pid_t pid_ = -1;
+  std::vector<std::string> notes_;
+  pid_t keeper_ = -1;
+  int status_ = 0;
   bool busy_ = false;
+  double asked_at_ = 0;
+  double limit_seconds_ = 0;
 };
 
 }  // namespace gpubench::detail

@@ -74,6 +74,7 @@ class gpu_engine : public engine {
       return measured;
     } catch (...) {
       cudaDeviceSynchronize();  // Queued samples may use what unwinding is about to free.
+      cudaGetLastError();       // The other contenders must not inherit it.
       gpu_.end_job();
       throw;
     }

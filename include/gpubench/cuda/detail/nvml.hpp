@@ -38,9 +38,13 @@ struct process_info {
 
 class nvml_monitor {
  public:
-  explicit nvml_monitor(const std::string& uuid) {
+  static bool start() {
     static const bool started = call("nvmlInit_v2");
-    if (!started || call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_)) return;
+    return started;
+  }
+
+  explicit nvml_monitor(const std::string& uuid) {
+    if (!start() || call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_)) return;
     // A part of a GPU has another prefix, and none of the whole card's readings.
     call("nvmlDeviceGetHandleByUUID", ("MIG" + uuid.substr(3)).c_str(), &device_);
   }

@@ -122,7 +122,7 @@ class procedure {
   }
 
   std::vector<measurement> sample_under_one_method() {
-    const stopping_rule stop(device_, rounds_, how_);
+    const stopping_rule stop(device_, rounds_, how_, work_.default_stop);
     sampler samples(rounds_, stop, how_.batch,
                     std::span(first_calls_).first(skips_warm_up() ? bodies() : 0));
     timer_kind clock = clock_for(rounds_.found(), how_, rounds_.traceable());

@@ -18,10 +18,13 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 class stopping_rule {
  public:
   /// Its time starts now.
-  stopping_rule(device& target, const pacer& rounds, const options& how)
+  stopping_rule(device& target, const pacer& rounds, const options& how,
+                const any_policy& fallback = {})
       : device_(target),
         traits_(rounds.traits()),
-        policy_(how.stop ? how.stop : any_policy(precise{})),
+        policy_(how.stop   ? how.stop
+                : fallback ? fallback
+                           : any_policy(precise{})),
         by_default_(!how.stop),
         batch_(static_cast<double>(how.batch)),
         start_(target.now()) {

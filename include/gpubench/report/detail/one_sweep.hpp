@@ -4,12 +4,16 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/report.hpp>
 
 namespace gpubench::detail {
+
+/// The warning on the rows of a case that still lacks some of its processes.
+inline constexpr std::string_view unfinished_code = "unfinished";
 
 inline std::optional<std::string> why_not_one_sweep(const run_context& one,
                                                     const run_context& other) {

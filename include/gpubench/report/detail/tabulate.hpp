@@ -55,8 +55,11 @@ inline std::string metric_text(const metric& entry) {
 }
 
 /// "±0.25%": the farther end of the median's interval. Too few samples for one get "n=3".
-inline std::string interval_text(const summary& time) {
-  if (time.count < min_interval_samples) return "n=" + std::to_string(time.count);
+inline std::string interval_text(const result& row) {
+  const summary& time = row.time;
+  if (time.count < min_interval_samples && row.process_medians.size() < 2) {
+    return "n=" + std::to_string(time.count);
+  }
   if (!(time.median > 0)) return {};
   const double percent = 100 * median_margin(time) / time.median;
   return fmt::format("±{:.{}f}%", percent, percent < 9.995 ? 2 : 0);
@@ -161,6 +164,12 @@ inline void add_facts(table& out, const row_list& rows) {
       out, rows, "Batch", [](const result& row) { return std::to_string(row.batch); },
       [](text batch) { return batch == "1" ? "" : ", batches of " + batch; });
   add_fact(
+      out, rows, "Processes",
+      [](const result& row) {
+        return std::to_string(std::max<std::size_t>(row.process_medians.size(), 1));
+      },
+      [](text count) { return count == "1" ? "" : ", " + count + " processes"; });
+  add_fact(
       out, rows, "Verified", [](const result& row) { return row.verified ? "yes" : "no"; },
       [](text verified) { return verified == "yes" ? ", verified" : ", not verified"; });
 }
@@ -196,7 +205,7 @@ inline table time_table(const row_list& rows, const std::vector<placing>& standi
     for (const auto& [code, message] : row.warnings)
       marks += notes.add(code, code + ": " + message);
     times.cell("Time", i) = measured ? format_seconds(row.time.median) : status;
-    times.cell("95%", i) = measured ? interval_text(row.time) : "";
+    times.cell("95%", i) = measured ? interval_text(row) : "";
     times.cell("Host", i) =
         measured && host_time_matters(row) ? format_seconds(*row.enqueue_seconds) : "";
     times.cell("Notes", i, alignment::left) = marks;

@@ -4,7 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,6 +18,7 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/options.hpp>
 #include <gpubench/core/result.hpp>
+#include <gpubench/suite/detail/endings.hpp>
 #include <gpubench/suite/state.hpp>
 
 namespace gpubench::detail {
@@ -33,11 +37,16 @@ struct case_record {
   device_code code{};
   bool profile = false;
   bool no_cupti = false;
+  any_policy default_stop{};
+  /// Is told what a crash would leave: the latest rows, as far as they have been declared, and the
+  /// name of the row that is being measured, if there is one.
+  std::function<void(std::span<const result>, const std::string&)> on_progress{};
 
   std::vector<result> rows{};
   std::map<std::string, row_setup> setups{};  ///< By the row's name.
   std::vector<std::string> params_read{};
   std::string failed_row{};  ///< The row that was being measured when an exception left.
+  std::string doing = "setting up the case";
 };
 
 class case_recorder : public case_services {
@@ -71,41 +80,93 @@ class case_recorder : public case_services {
     record_.failed_row.clear();
     asked_for_copies_ = false;
     require_new_names(bodies);
-    const job work{.bodies = bodies,
+    const std::string name = bodies.size() == 1 ? bodies[0].name : "";
+    if (!name.empty() || !record_.rows.empty()) report_progress(name);
+    record_.doing = "measuring";
+    latest_ = record_.rows.size();
+
+    std::vector<result> rows(bodies.size());
+    for (std::size_t i = 0; i < bodies.size(); ++i) rows[i].name = bodies[i].name;
+    try {
+      while (!measure_survivors(bodies, around, rows)) {
+      }
+    } catch (...) {
+      std::erase_if(rows, survives);
+      keep(rows);
+      throw;
+    }
+    keep(rows);
+    record_.failed_row.clear();
+    record_.doing = "running the case after it had measured";
+    if (bodies.size() > 1 || !name.empty()) report_progress("");  // A crash takes an unnamed row.
+    return record_.rows;
+  }
+
+ private:
+  static bool survives(const result& row) { return row.status == result_status::ok; }
+
+  void keep(std::vector<result>& rows) {
+    for (result& row : rows) {
+      record_.setups.try_emplace(row.name);  // A failed row has taken its name too.
+      record_.rows.push_back(std::move(row));
+    }
+  }
+
+  void report_progress(const std::string& measuring) const {
+    if (!record_.on_progress) return;
+    record_.on_progress(std::span(record_.rows).subspan(latest_), measuring);
+  }
+
+  /// False after one of several has failed alone, so that the others can start again without it.
+  bool measure_survivors(std::span<const contender> bodies, const hooks& around,
+                         std::vector<result>& rows) {
+    std::vector<result*> left;
+    for (result& row : rows) {
+      if (survives(row)) left.push_back(&row);
+    }
+    std::vector<contender> fewer;
+    if (left.size() < bodies.size()) {
+      for (const result* row : left)
+        fewer.push_back(bodies[static_cast<std::size_t>(row - rows.data())]);
+    }
+    const job work{.bodies = fewer.empty() ? bodies : fewer,
                    .around = around,
                    .code = record_.code,
                    .copies = copies_,
                    .rotation_fits_cache = rotation_fits_cache_,
                    .profile = record_.profile,
-                   .no_cupti = record_.no_cupti};
-    std::vector<measurement> measured;
+                   .no_cupti = record_.no_cupti,
+                   .default_stop = record_.default_stop};
+    record_.failed_row = left[0]->name;
     try {
-      measured = engine_.measure(work, record_.how);
+      std::vector<measurement> measured = engine_.measure(work, record_.how);
+      for (std::size_t i = 0; i < left.size(); ++i) {
+        static_cast<measurement&>(*left[i]) = std::move(measured[i]);
+        const body_hooks own = work.hooks_of(i);
+        record_.setups[left[i]->name] = {copies_, own.reset || own.host_reset};
+      }
+      return true;
     } catch (const body_failure& failure) {
-      record_.failed_row = bodies[std::min(failure.body, bodies.size() - 1)].name;
-      std::rethrow_exception(failure.cause);
-    } catch (...) {
-      record_.failed_row = bodies[0].name;
-      throw;
+      result& culprit = *left[std::min(failure.body, left.size() - 1)];
+      record_.failed_row = culprit.name;
+      try {
+        std::rethrow_exception(failure.cause);
+      } catch (const std::exception&) {  // `skip` and `fail` are none, and end the case.
+        if (left.size() == 1 || !engine_.usable()) throw;
+        culprit = ended_row(culprit.name, ending_of_exception(engine_, record_.doing));
+      }
+      return false;
     }
-    for (std::size_t i = 0; i < bodies.size(); ++i) {
-      result& added = record_.rows.emplace_back();
-      static_cast<measurement&>(added) = std::move(measured[i]);
-      added.name = bodies[i].name;
-      record_.setups[added.name] = {copies_, work.hooks_of(i).reset || work.hooks_of(i).host_reset};
-    }
-    return record_.rows;
   }
 
- private:
   /// Rows are matched by name between runs, so a name can stand only once in a case.
   void require_new_names(std::span<const contender> bodies) const {
     if (bodies.empty()) throw error("compare was given no contenders");
-    for (auto next = bodies.begin(); next != bodies.end(); ++next) {
-      const auto same = [&](const auto& other) { return other.name == next->name; };
-      if (std::any_of(bodies.begin(), next, same) || std::ranges::any_of(record_.rows, same)) {
+    std::set<std::string_view> names;
+    for (const contender& next : bodies) {
+      if (!names.insert(next.name).second || record_.setups.contains(next.name)) {
         const std::string fault =
-            next->name.empty() ? "have no name" : "are named '" + next->name + "'";
+            next.name.empty() ? "have no name" : "are named '" + next.name + "'";
         throw error("two rows of this case " + fault + "; give each its own name");
       }
     }
@@ -113,6 +174,7 @@ class case_recorder : public case_services {
 
   engine& engine_;
   case_record& record_;
+  std::size_t latest_ = 0;  ///< The first row of the last measurement.
   std::size_t copies_ = 1;
   bool asked_for_copies_ = false;  ///< Since the last measurement.
   bool rotation_fits_cache_ = false;

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <exception>
+#include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,6 +15,7 @@
 #include <gpubench/core/result.hpp>
 #include <gpubench/core/throughput.hpp>
 #include <gpubench/suite/detail/case_recorder.hpp>
+#include <gpubench/suite/detail/endings.hpp>
 #include <gpubench/suite/detail/registry.hpp>
 #include <gpubench/suite/state.hpp>
 
@@ -33,52 +33,6 @@ inline const instance& instance_for(const benchmark& source, const std::vector<c
     if (matches) return candidate;
   }
   throw error(case_label(source.name, point) + " was not compiled");
-}
-
-/// How the exception being handled ends the case. A usage error ends the run instead.
-inline case_ended ending_of_exception(const engine& device, const std::string& label) {
-  try {
-    throw;
-  } catch (const case_ended& ended) {
-    return ended;
-  } catch (const usage_error& problem) {
-    throw usage_error(label + ": " + problem.what());
-  } catch (const wrong_output& problem) {
-    return {result_status::failed, problem.what(), failure_kind::wrong_output};
-  } catch (const out_of_memory& shortage) {
-    return {result_status::skipped, shortage.what()};
-  } catch (const std::exception& problem) {
-    // Thrust, RMM and `check` have no common type for this, but all quote CUDA's name for it.
-    if (std::string_view(problem.what()).find("cudaErrorMemoryAllocation") == std::string::npos) {
-      return {result_status::failed, problem.what()};
-    }
-    return {result_status::skipped, "out of device memory, with " +
-                                        format_bytes(static_cast<double>(device.free_bytes())) +
-                                        " free: " + problem.what()};
-  } catch (...) {
-    return {result_status::failed, "the benchmark threw something that is not a std::exception"};
-  }
-}
-
-/// A row with no time.
-inline result ended_row(std::string name, case_ended ended) {
-  result row;
-  row.name = std::move(name);
-  row.status = ended.status;
-  row.reason = std::move(ended.reason);
-  if (ended.status == result_status::failed) row.failure = ended.failure;
-  return row;
-}
-
-/// An ending outside any named row stands for the whole case, so it withdraws the unnamed row.
-inline void record_ending(case_record& record, case_ended ended) {
-  std::erase_if(record.rows, [&](const result& row) { return row.name == record.failed_row; });
-  for (result& row : record.rows) {
-    if (ended.status == result_status::failed && !row.verified) {
-      row.warnings.push_back({"case-failed", "the case failed later, and this row is unverified"});
-    }
-  }
-  record.rows.push_back(ended_row(record.failed_row, std::move(ended)));
 }
 
 /// Warns where the declared bytes do not fit the time or the cache mode.
@@ -105,12 +59,27 @@ inline void judge_declared_work(result& row, const row_setup& setup, double peak
   }
 }
 
-inline void finish_row(result& row, const device_info& gpu) {
-  if (row.status != result_status::ok) return;
-  if (row.time.count == 0) {
-    const bool verified = row.verified;
-    row = ended_row(row.name, {result_status::skipped, "run once for the profiler, not timed"});
-    row.verified = verified;
+/// Of metrics with one name, the last stands.
+inline void drop_replaced_metrics(std::vector<metric>& metrics) {
+  std::map<std::string, std::size_t> later;
+  for (const metric& entry : metrics) ++later[entry.name];
+  std::vector<metric> kept;
+  for (metric& entry : metrics) {
+    if (--later[entry.name] == 0) kept.push_back(std::move(entry));
+  }
+  metrics = std::move(kept);
+}
+
+/// Derives what follows from the row's declarations.
+inline void finish_row(result& row, const case_record& record, const engine& device,
+                       const device_info& gpu) {
+  if (row.status == result_status::ok && row.time.count == 0) {
+    row.status = result_status::skipped;
+    row.reason = "run once for the profiler, not timed";
+  }
+  if (row.status != result_status::ok) {
+    row.work = {};
+    row.metrics.clear();
     return;
   }
   std::vector<metric> rates = throughput(row.work, row.time.median);
@@ -119,8 +88,10 @@ inline void finish_row(result& row, const device_info& gpu) {
     rates.insert(std::ranges::find(rates, "flops_per_second", &metric::name),
                  {"peak_share", *share, "%"});
   }
-  std::erase_if(rates, [&](const metric& rate) { return row.find_metric(rate.name) != nullptr; });
   row.metrics.insert(row.metrics.begin(), rates.begin(), rates.end());
+  drop_replaced_metrics(row.metrics);
+  judge_declared_work(row, record.setups.at(row.name), gpu.peak_bytes_per_second,
+                      device.cache_bytes());
 }
 
 /// Leaves at least one row in `record`, each lacking only the case's name, axes and device.
@@ -128,6 +99,9 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
                      const device_info& gpu, case_record& record) {
   const std::string label = case_label(source.name, point);
   std::optional<case_ended> ended;
+  const auto ending = [&] {
+    return in_context(label, [&] { return ending_of_exception(device, record.doing); });
+  };
   try {
     device.begin_case(label);
     case_recorder recorder(device, record);
@@ -135,23 +109,18 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
     instance_for(source, point).call(s, point.data());
     if (record.rows.empty()) throw error("the benchmark returned without measuring anything");
   } catch (...) {
-    ended = ending_of_exception(device, label);
+    ended = ending();
   }
   try {
     device.end_case();
   } catch (...) {
     // A skip often follows an error that the benchmark saw and meant; only a fault overrules it.
     if (!ended || (ended->status == result_status::skipped && !device.usable())) {
-      ended = ending_of_exception(device, label);
+      ended = ending();
     }
   }
-  if (ended) record_ending(record, std::move(*ended));
-  for (result& row : record.rows) {
-    finish_row(row, gpu);
-    if (row.status != result_status::ok) continue;
-    judge_declared_work(row, record.setups[row.name], gpu.peak_bytes_per_second,
-                        device.cache_bytes());
-  }
+  if (ended) end_rows(record.rows, record.failed_row, std::move(*ended));
+  for (result& row : record.rows) finish_row(row, record, device, gpu);
 }
 
 }  // namespace gpubench::detail

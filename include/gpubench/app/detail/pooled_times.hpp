@@ -1,0 +1,65 @@
+// Statistics of a figure that each of several processes measured.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include <gpubench/core/measurement.hpp>
+#include <gpubench/stats/detail/critical_values.hpp>
+#include <gpubench/stats/detail/mean.hpp>
+#include <gpubench/stats/summary.hpp>
+
+namespace gpubench::detail {
+
+/// Of one figure from each of two or more processes. From six on, the order statistics give the
+/// median's interval, whatever clusters and outliers there are. Fewer need Student's t.
+inline summary between_processes(const std::vector<double>& figures, double relative_tick) {
+  summary found = summarize(figures);
+  if (found.count >= min_interval_samples || !(found.min > 0)) return found;
+  static critical_values bound(0.05);
+  std::vector<double> logs = figures;
+  for (double& figure : logs) figure = std::log(figure);
+  // Processes that all read the same tick show no spread, yet rounding has hidden some.
+  const double variance = std::max(variance_of(logs), relative_tick * relative_tick / 12);
+  const auto count = static_cast<double>(found.count);
+  const double half_width = bound.student(count - 1) * std::sqrt(variance / count);
+  found.low = std::min(found.low, std::exp(mean_of(logs) - half_width));
+  found.high = std::max(found.high, std::exp(mean_of(logs) + half_width));
+  return found;
+}
+
+/// For the median, its interval and the quartiles, each process counts once, however many samples
+/// it took. The rest is of all samples together.
+inline summary pooled_times(const std::vector<summary>& parts, double tick_seconds) {
+  if (parts.size() == 1) return parts[0];
+  const auto each = [&](double summary::* field) {
+    std::vector<double> values(parts.size());
+    std::ranges::transform(parts, values.begin(), field);
+    return values;
+  };
+  const std::vector<double> medians = each(&summary::median);
+  summary all = between_processes(medians, tick_seconds / median_of(medians));
+  all.q1 = median_of(each(&summary::q1));
+  all.q3 = median_of(each(&summary::q3));
+  all.min = std::ranges::min(each(&summary::min));
+  all.max = std::ranges::max(each(&summary::max));
+  double count = 0;
+  double sum = 0;
+  for (const summary& part : parts) {
+    count += static_cast<double>(part.count);
+    sum += static_cast<double>(part.count) * part.mean;
+  }
+  all.count = static_cast<std::size_t>(count);
+  all.mean = sum / count;
+  double squares = 0;
+  for (const summary& part : parts) {
+    squares += static_cast<double>(part.count - 1) * std::pow(part.stddev, 2) +
+               static_cast<double>(part.count) * std::pow(part.mean - all.mean, 2);
+  }
+  all.stddev = std::sqrt(squares / (count - 1));
+  return all;
+}
+
+}  // namespace gpubench::detail

@@ -1,0 +1,293 @@
+// --processes: how rows are pooled, and real runs of it.
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <cstddef>
+#include <map>
+#include <random>
+#include <set>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include <catch2/catch_approx.hpp>
+#include <catch2/catch_test_macros.hpp>
+
+#include <gpubench/app/detail/pooling.hpp>
+#include <gpubench/core/throughput.hpp>
+
+#include "app/logged_sweep.hpp"
+
+using Catch::Approx;
+using rows = std::vector<gb::result>;
+
+namespace {
+
+gb::result timed(double seconds, const std::string& name = "", timer_kind by = timer_kind::trace) {
+  gb::result row;
+  row.name = name;
+  row.timer = by;
+  row.samples = {0.99 * seconds, seconds, 1.01 * seconds};
+  row.time = gb::summarize(row.samples);
+  row.clocks = {{by, row.time}};
+  row.measuring_seconds = 1;
+  return row;
+}
+
+gb::result ended(result_status status, const std::string& name = "") {
+  gb::result row;
+  row.name = name;
+  row.status = status;
+  row.reason = "why";
+  return row;
+}
+
+gb::result contender(double seconds, const std::string& name, const gb::result& baseline) {
+  gb::result row = timed(seconds, name);
+  row.versus = {.baseline = baseline.name, .speedup = baseline.time.median / seconds};
+  return row;
+}
+
+/// Of a row that each process left alone.
+gb::result pooled(const rows& parts, double tick_seconds = 0) {
+  std::vector<rows> processes;
+  for (const gb::result& part : parts) processes.push_back({part});
+  return gb::detail::pooled_case(processes, tick_seconds).at(0);
+}
+
+struct pooled_sweep : logged_sweep {
+  pooled_sweep() { command.insert(command.end(), {"--processes", "3"}); }
+
+  [[nodiscard]] std::size_t all_starts() const {
+    return static_cast<std::size_t>(std::ranges::count(folder.read("log"), '\n'));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("an interval holds the median of all processes about 95% of the time") {
+  std::mt19937 random(5);
+  std::normal_distribution<double> normal(0, 0.02);
+  for (const std::size_t processes : {2U, 3U, 5U, 6U, 10U, 30U}) {
+    for (const double tick : {0.0, 0.02}) {
+      int held = 0;
+      for (int trial = 0; trial < 1000; ++trial) {
+        std::vector<double> medians(processes);
+        for (double& median : medians) {
+          median = std::exp(normal(random));
+          if (tick > 0) median = 1 + tick * std::round((median - 1) / tick);
+        }
+        const gb::summary found = gb::detail::between_processes(medians, tick);
+        held += found.low <= 1 && found.high >= 1 ? 1 : 0;
+      }
+      CAPTURE(processes, tick);
+      CHECK(held >= 935);
+      if (tick == 0) CHECK(held <= 990);
+    }
+  }
+}
+
+TEST_CASE("each process counts once in the time, and each sample in the mean") {
+  rows parts{timed(3), timed(1), timed(50), timed(2), timed(4)};
+  parts[2].samples.resize(100, 50);
+  parts[2].time = gb::summarize(parts[2].samples);
+  parts[0].dirty_share = 0.5;
+  const gb::result row = pooled(parts);
+  CHECK(row.process_medians == std::vector<double>{3, 1, 50, 2, 4});
+  CHECK((row.time.median == 3 && row.time.low <= 1 && row.time.high >= 50));
+  CHECK((row.dirty_share == 0.5 && row.measuring_seconds == 5));
+  CHECK(row.clocks == std::vector<gb::clock_reading>{{timer_kind::trace, row.time}});
+  const gb::summary all = gb::summarize(row.samples);
+  CHECK((all.count == 112 && row.time.count == 112));
+  CHECK((row.time.min == all.min && row.time.max == all.max));
+  CHECK((row.time.mean == Approx(all.mean) && row.time.stddev == Approx(all.stddev)));
+}
+
+TEST_CASE("metrics that derive from the time follow the row's time") {
+  rows parts{timed(1), timed(3)};
+  for (gb::result& part : parts) {
+    const double seconds = part.time.median;
+    part.metrics = gb::throughput({.items = 6}, seconds);
+    part.metrics.insert(part.metrics.end(),
+                        {{"each", seconds / 4}, {"fixed", 7}, {"own", 10 + seconds}});
+  }
+  parts[1].metrics.push_back({"once", 9});
+  const gb::result row = pooled(parts);
+  CHECK(row.time.median == 2);
+  CHECK(row.metrics == std::vector<gb::metric>{{"items_per_second", 3, "items/s"},
+                                               {"each", 0.5},
+                                               {"fixed", 7},
+                                               {"own", 12},
+                                               {"once", 9}});
+}
+
+TEST_CASE("processes that headline different clocks are pooled on one") {
+  const auto both = [](timer_kind headline) {
+    gb::result row = timed(headline == timer_kind::trace ? 10 : 12, "", headline);
+    row.clocks = {{timer_kind::trace, timed(10).time}, {timer_kind::calibrated, timed(12).time}};
+    row.metrics = gb::throughput({.items = 60}, row.time.median);
+    return row;
+  };
+  const gb::result traced = both(timer_kind::trace);
+  const gb::result most = pooled({both(timer_kind::calibrated), traced, traced});
+  CHECK((most.timer == timer_kind::trace && most.process_medians == std::vector(3, 10.0)));
+  CHECK((most.metrics.at(0).value == Approx(6) && most.clocks.at(1).time.median == 12));
+  CHECK(std::ranges::max(most.samples) < 11);
+  CHECK(pooled({traced, both(timer_kind::calibrated)}).timer == timer_kind::calibrated);
+
+  const gb::result shared = pooled({traced, traced, timed(12, "", timer_kind::calibrated)});
+  CHECK((shared.process_medians == std::vector(3, 12.0) && shared.clocks.size() == 1));
+
+  const gb::result apart = pooled({traced, timed(99, "", timer_kind::host), traced});
+  CHECK((apart.process_medians == std::vector(2, 10.0) && apart.has_warning("few-processes")));
+}
+
+TEST_CASE("one process's failure fails the row, and its skip or warning is told") {
+  const gb::result failed = pooled({timed(1), ended(result_status::failed), timed(1)});
+  check_failed(failed, "why (in 1 of 3 processes)");
+
+  const gb::result skipped = pooled({ended(result_status::skipped), timed(1), timed(1)});
+  CHECK(skipped.process_medians.size() == 2);
+  CHECK_THAT(to_string(skipped), ContainsSubstring("only 2 of 3") && ContainsSubstring("why"));
+
+  rows parts(3, timed(1));
+  parts[0].warnings = {{"shared-gpu", "shared"}, {"drift", ""}, {"budget", "spent"}};
+  parts[1].warnings = {{"budget", "spent"}};
+  parts[0].verified = parts[1].verified = true;
+  CHECK(pooled(parts).warnings ==
+        std::vector<gb::warning>{{"shared-gpu", "shared (in 1 of 3 processes)"},
+                                 {"budget", "spent (in 2 of 3 processes)"}});
+  CHECK_FALSE(pooled(parts).verified);
+}
+
+TEST_CASE("a speed-up's interval and verdict come from the processes") {
+  const auto versus = [](const std::vector<double>& seconds) {
+    std::vector<rows> processes;
+    double drift = 1;  // It hits both, and cancels.
+    for (const double own : seconds) {
+      const gb::result base = timed(drift *= 1.2, "a");
+      processes.push_back({base, contender(own * drift, "b", base)});
+    }
+    return gb::detail::pooled_case(processes, 0).at(1).versus.value();
+  };
+  CHECK(versus({0.5, 0.501, 0.499}).speedup == Approx(2));
+  CHECK(versus({0.5, 0.501, 0.499}).verdict == gb::verdict_kind::faster);
+  CHECK(versus({1, 1.001, 0.999}).verdict == gb::verdict_kind::same);
+  CHECK(versus({0.97, 1.03, 0.98}).verdict == gb::verdict_kind::undecided);
+}
+
+TEST_CASE_METHOD(pooled_sweep, "each pass over the sweep has a worker of its own") {
+  const finished_process done = run({"--csv", "r.csv"});
+  REQUIRE(done.status == 0);
+  check_whole(3);
+  std::istringstream log(folder.read("log"));
+  std::set<std::size_t> workers;
+  for (std::size_t line = 0, number = 0, pid = 0; log >> number >> pid; ++line) {
+    workers.insert(pid);
+    CHECK((number == line % 12 && workers.size() == 1 + line / 12));
+  }
+  const gb::result row = gb::read_report(folder / "r.json").results.at(23);
+  CHECK(row.time.median == gb::summarize(row.process_medians).median);
+  CHECK(row.metrics.at(0).value == Approx(11 / row.time.median));
+  CHECK_THAT(done.out, ContainsSubstring("3 processes") && ContainsSubstring("±"));
+  CHECK_THAT(folder.read("r.csv"), ContainsSubstring(",process_medians\n"));
+  CHECK_THAT(run({"--resume", "--processes", "4"}).err, ContainsSubstring("processes=3"));
+}
+
+TEST_CASE_METHOD(pooled_sweep, "an interrupted run's rows say that they lack processes") {
+  stop_in_case_5(SIGINT);
+  const gb::report partial = gb::read_report(folder / "r.json");
+  REQUIRE(partial.results.size() == 10);
+  CHECK(partial.results[0].has_warning("unfinished"));
+  CHECK_THAT(run_program(gpubench_command(), {"merge", "r.json", "-o", "-"}, folder.path()).err,
+             ContainsSubstring("12 cases missing"));
+  std::size_t lost = 1;
+  SECTION("with the journal") {}
+  SECTION("without it") {
+    std::filesystem::remove(folder / "r.json.journal");
+    lost += 5;
+  }
+  CHECK(run({"--resume"}).status == 0);
+  check_whole(3);
+  CHECK(run({"--resume"}).status == 0);
+  CHECK(all_starts() == 36 + lost);
+}
+
+TEST_CASE("a kill in any pass, and another after resuming, each lose one process of one case") {
+  std::mt19937 random(6);
+  for (int trial = 0; trial < 10; ++trial) {
+    CAPTURE(trial);
+    pooled_sweep sweep;
+    sweep.command.emplace_back("--resume");
+    for (const std::size_t target : {1 + random() % 24, 25 + random() % 11}) {
+      process running(sweep.command, sweep.folder.path());
+      REQUIRE(eventually([&] { return sweep.all_starts() >= target; }));
+      std::this_thread::sleep_for(std::chrono::microseconds(random() % 3000));
+      ::kill(-running.pid(), SIGKILL);
+      running.wait();
+    }
+    REQUIRE(sweep.run().status == 0);
+    sweep.check_whole(3);
+    CHECK(sweep.all_starts() <= 36 + 2);
+  }
+}
+
+TEST_CASE_METHOD(pooled_sweep, "shards of several processes merge") {
+  for (const char* shard : {"0/2", "1/2"}) {
+    CHECK(run({"--shard", shard, "--json", "r.{shard}.json"}).status == 0);
+  }
+  const strings merge{"merge", "r.0.json", "r.1.json", "-o", "r.json"};
+  CHECK(run_program(gpubench_command(), merge, folder.path()).status == 0);
+  check_whole(3);
+  CHECK(gb::read_report(folder / "r.json").results[0].process_medians.size() == 3);
+}
+
+TEST_CASE("no worker starts while another takes times, on any GPU") {
+  const scratch_folder folder;
+  const outcome run = run_for_results(program("simulated_gpus"), {"-d", "all", "--processes", "3"},
+                                      0, folder.path());
+  REQUIRE(run.results.size() == 4);
+  for (std::size_t i = 0; i < 4; ++i) {
+    CHECK((run.results[i].device_index == static_cast<int>(i % 2) &&
+           run.results[i].process_medians.size() == 3));
+  }
+  std::map<std::string, int> under_way;
+  std::map<std::string, int> begun;
+  std::istringstream log(folder.read("log"));
+  std::string doing;
+  for (int change = 0; log >> doing >> change;) {
+    under_way[doing] += change;
+    begun[doing] += std::max(change, 0);
+    CHECK((under_way["timing"] == 0 || under_way["loading"] + under_way["context"] == 0));
+  }
+  CHECK((begun["loading"] == 6 && begun["context"] == 6));
+}
+
+TEST_CASE("a baseline that is wrong in one process fails alone") {
+  const scratch_folder folder;
+  const outcome run = run_for_results(
+      program("hazards"),
+      {"-b", "contest", "--processes", "6", "--param", "wrong=a", "--param", "from=5"}, 1,
+      folder.path());
+  REQUIRE(statuses(run) ==
+          std::vector{result_status::failed, result_status::ok, result_status::ok});
+  check_failed(run.results[0], "wrong output: verify failed before sampling (in 1 of 6");
+  CHECK((run.results[1].process_medians.size() == 6 && !run.results[1].versus));
+  const gb::comparison versus = run.results[2].versus.value();
+  CHECK((versus.baseline == "b" && versus.speedup < 1));
+}
+
+TEST_CASE("a case that has nothing left to measure is not tried again") {
+  const outcome crashed = run_fixture(
+      "hazards", {"-b", "faulty", "--param", "fault=abort", "--processes", "3", "--progress"}, 1);
+  REQUIRE(statuses(crashed) == second_of_three_failed);
+  CHECK(crashed.results[2].process_medians.size() == 3);
+  CHECK_THAT(crashed.err,
+             ContainsSubstring("[4/9] faulty Case=2") && ContainsSubstring("[9/9] faulty Case=3"));
+
+  const outcome late =
+      run_fixture("hazards", {"-b", "late", "--param", "then=crash", "--processes", "3"}, 1);
+  CHECK(late.results.at(0).process_medians.size() == 3);
+}
