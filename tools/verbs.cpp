@@ -49,7 +49,9 @@ int dispatch(const strings& arguments, const terminal& io) {
 
 int run_command(const strings& arguments, const terminal& io) {
   try {
-    return dispatch(arguments, io);
+    const int status = dispatch(arguments, io);
+    if (!io.out.flush()) throw usage_error("cannot write all of 'standard output'");
+    return status;
   } catch (const std::exception& fault) {
     print_error(fault.what(), io);
     if (dynamic_cast<const usage_error*>(&fault) != nullptr) return exit_status::bad_usage;

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <random>
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/stats/detail/intervals.hpp>
+#include <gpubench/stats/detail/critical_values.hpp>
 
 #include "ab/alternation.hpp"
 #include "report/sample_report.hpp"
@@ -34,70 +33,40 @@ result named(result row, const std::string& name) {
   return row;
 }
 
-/// A GPU whose times move from process to process and from sample to sample, and fall on ticks.
-struct simulated_gpu {
-  double seconds = 10e-6;
-  double between = 0.005;
-  double within = 0.003;
-  int rows = 1;
-  int samples = 12;
-  std::mt19937_64 random{1};  // NOLINT(*-random-generator-seed): the rates must repeat.
-
-  report process(double factor = 1) {
-    std::normal_distribution<double> normal;
-    report run;
-    for (int i = 0; i < rows; ++i) {
-      result& row = run.results.emplace_back();
-      row.axes = {at("N", i)};
-      row.timer = timer_kind::trace;
-      const double level = seconds * (i == 0 ? factor : 1) * std::exp(between * normal(random));
-      for (int k = 0; k < samples; ++k) {
-        row.samples.push_back(std::round(level * std::exp(within * normal(random)) / 32e-9) *
-                              32e-9);
-      }
-      row.time = summarize(row.samples);
-    }
-    return run;
-  }
-};
-
-/// Shares of the trials, and the mean number of rounds.
-struct rates {
-  double slower = 0;
-  double different = 0;
-  double rounds = 0;
-
-  void add(const change_list& changes, int trials) {
-    const std::size_t slow = changes.count(outcome::slower);
-    slower += (slow > 0 ? 1.0 : 0.0) / trials;
-    different += (slow + changes.count(outcome::faster) > 0 ? 1.0 : 0.0) / trials;
-    rounds += static_cast<double>(changes.rounds) / trials;
-  }
-};
-
-rates simulate_compare(simulated_gpu gpu, double factor, int trials,
-                       const change_rules& rules = {}) {
-  rates found;
-  for (int i = 0; i < trials; ++i) {
-    const report base = gpu.process();
-    found.add(compare_runs(base, gpu.process(factor), rules), trials);
-  }
-  return found;
+row_change change_of(const report& base, const report& next, const change_rules& rules = {}) {
+  return compare_runs(base, next, rules).rows.at(0);
 }
 
-rates simulate_ab(simulated_gpu gpu, double factor, int trials, const change_rules& rules = {},
-                  double drift = 1) {
-  rates found;
-  for (int i = 0; i < trials; ++i) {
-    double heat = 1;
-    const auto measure = [&](side which) {
-      heat *= drift;
-      return gpu.process(heat * (which == side::next ? factor : 1));
-    };
-    std::deque<report> runs;
-    found.add(alternate(measure, rules, 20, runs), trials);
-  }
-  return found;
+/// With processes that lie these percentages from its time.
+result in_processes(double seconds, const std::vector<double>& percents) {
+  result row = timed_row("a", {}, seconds);
+  for (const double off : percents) row.process_medians.push_back(seconds * (1 + off / 100));
+  return row;
+}
+
+/// As the first release wrote an H100's cold row.
+report older_run(double seconds) {
+  report run = report_of({in_processes(seconds, {0, 0.1, -0.1, 0, 0.1, -0.1})});
+  run.context.devices[0].l2_bytes = 50 << 20;
+  run.context.devices[0].peak_bytes_per_second = 3.35e12;
+  return run;
+}
+
+report newer_run(double seconds, double dirty_share = 0) {
+  report run = older_run(seconds);
+  run.context.devices[0].tick_seconds = 32e-9;
+  run.results[0].dirty_share = dirty_share;
+  return run;
+}
+
+/// Checks the other order of the files too, and returns the advice.
+std::string check_both_ways(const report& one, const report& other, outcome expected) {
+  const row_change forward = change_of(one, other);
+  CHECK(forward.kind == expected);
+  CHECK(change_of(other, one).kind == (expected == outcome::slower   ? outcome::faster
+                                       : expected == outcome::faster ? outcome::slower
+                                                                     : expected));
+  return forward.time->advice;
 }
 
 }  // namespace
@@ -195,48 +164,159 @@ TEST_CASE("a verdict needs a change that is both real and large enough") {
   CHECK(verdict(1e-5, 1.03) == outcome::undecided);
   CHECK(verdict(1e-5, 1.03, {.spread_percent = 0.3}) == outcome::slower);
   CHECK(verdict(0, 1) == outcome::undecided);
-  result once = timed_row("a", {}, 1);
-  once.time = summarize(std::vector{1.0});
-  CHECK(outcomes({timed_row("a", {}, 0.5)}, {once})[0] == outcome::undecided);
+  CHECK(verdict(1e-3, 1.021, {.spread_percent = 0.3}) == outcome::undecided);
+  CHECK(verdict(1e-3, 1 / 1.4, {.threshold_percent = 30}) == outcome::faster);
 }
 
-TEST_CASE("compare calls identical code different in under 5% of comparisons, at any row count") {
-  for (const auto& [rows, trials] : {std::pair{1, 2000}, {12, 500}, {100, 100}}) {
-    CAPTURE(rows);
-    // Every row is as bad as the worst that was measured.
-    const rates worst = simulate_compare({.between = 0.02, .rows = rows}, 1, trials);
-    CHECK(worst.slower < 0.04);
-    CHECK(worst.different <= 0.05);
+TEST_CASE("few samples widen an interval, but not without end") {
+  const report base = report_of({timed_row("a", {}, 1e-3)});
+  const auto sampled = [](const std::vector<double>& samples) {
+    report run = report_of({timed_row("a", {}, 1)});
+    run.results[0].time = summarize(samples);
+    return run;
+  };
+  check_both_ways(base, sampled({56e-3}), outcome::slower);
+  check_both_ways(base, sampled({30e-3, 70e-3}), outcome::slower);
+  check_both_ways(sampled({1e-3}), sampled({3e-3}), outcome::slower);
+  CHECK_THAT(check_both_ways(base, sampled({1.3e-3}), outcome::undecided),
+             ContainsSubstring("--budget"));
+  check_both_ways(sampled({1e-3}), sampled({1e-3}), outcome::undecided);
+}
+
+TEST_CASE("rows whose records miss work are judged on a clock that saw it all") {
+  const auto hiding = [](double event_seconds) {
+    report run = report_of({timed_row("a", {}, event_seconds)});
+    result& row = run.results[0];
+    row.timer = timer_kind::event;
+    row.clocks = {{timer_kind::trace, timed_row("", {}, 1e-3).time}, {row.timer, row.time}};
+    row.warnings = {{"records-miss-work", ""}};
+    return run;
+  };
+  report plain = hiding(1e-3);
+  plain.results[0].timer = timer_kind::trace;
+  plain.results[0].warnings.clear();
+  check_both_ways(plain, hiding(1.045e-3), outcome::slower);
+
+  // Under --timer trace, only a lower bound is known of such a row.
+  const auto traced = [](double seconds) {
+    report run = report_of({timed_row("a", {}, seconds)});
+    run.results[0].warnings = {{"records-miss-work", ""}};
+    return run;
+  };
+  CHECK_THAT(check_both_ways(traced(1e-3), traced(1e-3), outcome::undecided),
+             ContainsSubstring("--timer auto"));
+  check_both_ways(traced(1e-3), traced(2e-3), outcome::undecided);
+  check_both_ways(plain, traced(0.5e-3), outcome::undecided);
+  check_both_ways(plain, traced(2e-3), outcome::slower);
+}
+
+TEST_CASE("the spread between processes is the measured one wherever a file has it") {
+  const std::vector<double> steady{0, 0.2, -0.2, 0.1, -0.1, 0.3, -0.3, 0, 0.1, -0.1};
+  const report base = report_of({in_processes(10e-6, steady)});
+  const report single = report_of({timed_row("a", {}, 10.4e-6)});
+  check_both_ways(base, base, outcome::same);
+  check_both_ways(base, report_of({in_processes(10.3e-6, steady)}), outcome::slower);
+  check_both_ways(base, single, outcome::slower);
+  CHECK_THAT(change_of(single, base).time->base_seconds, WithinRel(10.4e-6, 1e-9));
+  CHECK(change_of(base, single, {.spread_percent = 9}).time->spread == spread_source::measured);
+  CHECK(change_of(single, single).time->spread == spread_source::assumed);
+  CHECK(change_of(single, single, {.spread_percent = 9}).time->spread == spread_source::given);
+  CHECK_THAT(change_of(single, single).time->advice, ContainsSubstring("--processes 10"));
+
+  // Two strays neither hide a change nor make one.
+  const std::vector<double> strays{0, 0.2, -0.2, 53, -0.1, 0.3, -0.3, 0, 33, -0.1};
+  check_both_ways(base, report_of({in_processes(10e-6, strays)}), outcome::same);
+  check_both_ways(report_of({in_processes(9.7e-6, strays)}), base, outcome::slower);
+
+  const report noisy = report_of({in_processes(1e-3, {0, 4, -4, 2, -2, 5, -5, 1, -1, 0})});
+  CHECK_THAT(check_both_ways(noisy, noisy, outcome::undecided),
+             ContainsSubstring("--processes 50 should decide it"));
+}
+
+TEST_CASE("a clock that is too coarse to show the threshold is never called the same") {
+  const auto ticking = [](double seconds, std::size_t batch) {
+    report run = newer_run(seconds);
+    run.context.devices[0].tick_seconds = 1024e-9;
+    run.results[0].process_medians.assign(100, seconds);
+    run.results[0].batch = batch;
+    return run;
+  };
+  CHECK_THAT(check_both_ways(ticking(35e-6, 1), ticking(35e-6, 1), outcome::undecided),
+             ContainsSubstring("tick") && ContainsSubstring("--batch"));
+  check_both_ways(older_run(35e-6), ticking(35e-6, 1), outcome::undecided);
+  check_both_ways(ticking(10.24e-6, 1), ticking(11.264e-6, 1), outcome::undecided);
+  check_both_ways(ticking(10.24e-6, 1), ticking(12.288e-6, 1), outcome::slower);
+  check_both_ways(ticking(35e-6, 10), ticking(35e-6, 10), outcome::same);
+}
+
+TEST_CASE("an older file's cold rows are today's clean ones") {
+  report clean = newer_run(20e-6);
+  clean.results[0].cache = cache_mode::clean;
+  clean.results[0].dirty_share.reset();
+  check_both_ways(older_run(20e-6), clean, outcome::same);
+  check_both_ways(older_run(19e-6), clean, outcome::slower);
+  CHECK_THROWS_WITH(change_of(newer_run(20e-6, 0.5), clean), ContainsSubstring("--allow cache"));
+  check_both_ways(older_run(19e-6), newer_run(20e-6, 0), outcome::slower);
+  check_both_ways(newer_run(19e-6, 0), newer_run(20e-6, 0.5), outcome::slower);
+
+  const auto dirty = [](double old_us, double new_us, outcome expected) {
+    CAPTURE(old_us, new_us);
+    return check_both_ways(older_run(old_us * 1e-6), newer_run(new_us * 1e-6, 0.5), expected);
+  };
+  CHECK_THAT(dirty(18.6, 23.6, outcome::undecided), ContainsSubstring("--cache clean"));
+  CHECK_THAT(dirty(1e4, 1e4, outcome::undecided), ContainsSubstring("--cache clean"));
+  dirty(10, 13.5, outcome::undecided);
+  dirty(10, 14.5, outcome::slower);
+  dirty(100, 110, outcome::undecided);
+  dirty(100, 114, outcome::slower);
+  dirty(1e4, 1.04e4, outcome::slower);
+  dirty(20, 19, outcome::faster);
+}
+
+TEST_CASE("no other change of method is called a regression, in either order of the files") {
+  const auto with = [](report run, void (*change)(result&)) {
+    change(run.results[0]);
+    return run;
+  };
+  const auto counted_host = [](result& row) { row.pacing = pacing_mode::ungated; };
+  const auto escaped = [](result& row) { row.warnings = {{"escaped-work", ""}}; };
+  for (const auto change : {+counted_host, +escaped}) {
+    CHECK_THAT(check_both_ways(older_run(23e-6), with(newer_run(4e-3), change), outcome::undecided),
+               ContainsSubstring("one version"));
+    check_both_ways(older_run(23e-6), with(newer_run(20e-6), change), outcome::faster);
+    check_both_ways(with(older_run(23e-6), change), with(newer_run(4e-3), change), outcome::slower);
+    check_both_ways(newer_run(23e-6), with(newer_run(4e-3), change), outcome::slower);
   }
-  for (const int samples : {3, 6, 30}) {
-    CAPTURE(samples);
-    CHECK(simulate_compare({.within = 0.2, .rows = 12, .samples = samples}, 1, 200).different <
-          0.05);
-  }
-}
 
-TEST_CASE("compare finds 16% on a small kernel and 3% on a long one, among 12 rows") {
-  CHECK(simulate_compare({.between = 0.02, .rows = 12}, 1.16, 200).slower >= 0.95);
-  CHECK(simulate_compare({.seconds = 1e-3, .between = 0.002, .rows = 12}, 1.03, 200).slower >=
-        0.95);
-}
+  const auto by_events = [](result& row) { row.timer = timer_kind::event; };
+  const auto calibrated = [](result& row) {
+    row.clocks = {{timer_kind::event, row.time}};
+    row.timer = timer_kind::calibrated;
+    row.time = timed_row("", {}, row.time.median - 2.2e-6).time;
+    for (double& seconds : row.process_medians) seconds -= 2.2e-6;
+  };
+  const report events = with(older_run(10e-6), by_events);
+  check_both_ways(events, with(newer_run(9.3e-6), calibrated), outcome::undecided);
+  check_both_ways(events, with(newer_run(8.5e-6), calibrated), outcome::faster);
+  check_both_ways(events, with(newer_run(10.5e-6), calibrated), outcome::slower);
+  check_both_ways(with(older_run(1e-3), by_events), with(newer_run(1e-3), calibrated),
+                  outcome::same);
 
-TEST_CASE("ab finds 3% on a 10 us kernel, passes identical builds, and stops early") {
-  for (const double between : {0.0, 0.003, 0.005}) {
-    CAPTURE(between);
-    const rates planted = simulate_ab({.between = between}, 1.03, 400);
-    const rates identical = simulate_ab({.between = between}, 1, 400);
-    CHECK(planted.slower >= 0.99);
-    CHECK(identical.different <= 0.01);
-    CHECK((planted.rounds + identical.rounds) / 2 < 4.2);
-  }
-}
-
-TEST_CASE("ab keeps its error rate through repeated looks, many rows, noise and drift") {
-  const change_rules any_change{.threshold_percent = 0};
-  CHECK(simulate_ab({.between = 0.02, .samples = 1}, 1, 400, any_change).different <= 0.05);
-  CHECK(simulate_ab({.between = 0.05, .rows = 6, .samples = 1}, 1, 100).different <= 0.05);
-  CHECK(simulate_ab({.samples = 1}, 1, 100, any_change, 1.01).different <= 0.05);
+  const auto contenders = [](report run, const char* sustain) {
+    run.context.settings = {{"sustain", sustain}};
+    run.results.push_back(named(run.results[0], "second"));
+    run.results[1].versus = comparison{};
+    return run;
+  };
+  const auto count = [&](const char* sustain, double new_seconds, outcome kind) {
+    return compare_runs(contenders(older_run(1.43e-3), sustain),
+                        contenders(newer_run(new_seconds), sustain), {})
+        .count(kind);
+  };
+  CHECK(count("2", 1.62e-3, outcome::undecided) == 2);
+  CHECK(count("2", 1.3e-3, outcome::undecided) == 2);
+  CHECK(count("2", 3e-3, outcome::slower) == 2);
+  CHECK(count("0", 1.62e-3, outcome::slower) == 2);
 }
 
 TEST_CASE("ab balances the order, and reports a row that failed in any round") {

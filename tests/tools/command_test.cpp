@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/report/detail/file.hpp>
@@ -67,7 +68,7 @@ TEST_CASE("compare exits 4 on a regression and 0 on an improvement") {
   const finished_process done = run_tool({"compare", base, slow});
   CHECK(done.status == exit_status::gate_tripped);
   CHECK_THAT(done.out,
-             ContainsSubstring("2^22  4.000 ms  4.400 ms  +10.0%  [+8.4%, +11.6%]  slower") &&
+             ContainsSubstring("2^22  4.000 ms  4.400 ms  +10.0%  [+8.9%, +11.1%]  slower") &&
                  ContainsSubstring("1 slower, 2 same"));
   CHECK(run_tool({"compare", slow, base}).status == 0);
   CHECK(run_tool({"compare", base, base}).status == 0);
@@ -81,7 +82,7 @@ TEST_CASE("the flag --fail-on chooses what counts as a regression") {
   const auto status = [&](const report& next, const char* fail_on) {
     return run_tool({"compare", "--fail-on", fail_on, base, save(folder, "new.json", next)}).status;
   };
-  report next = three_rows(1.012);
+  report next = three_rows(1.015);
   CHECK(status(next, "slower,missing") == 0);
   CHECK(status(next, "undecided") == 4);
   next.results[2].status = result_status::skipped;
@@ -126,8 +127,8 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
   check_refused({"compare", good, good, "--threshold", "nan"}, "--threshold");
   check_refused({"compare", good, good, "--fail-on", "slowr"}, "did you mean 'slower'");
   check_refused({"compare", good, good, "--allow", "cahce"}, "did you mean 'cache'");
-  check_refused({"compare", good, good, "--md", "-", "--json", "-"}, "two outputs");
-  check_refused({"compare", good, good, "--md", "-", "--json", "stdout"}, "two outputs");
+  check_refused({"compare", good, good, "--md", "-", "--json", "-"}, "both write to");
+  check_refused({"compare", good, good, "--md", "-", "--json", "stdout"}, "both write to");
   check_refused({"ab", good, good}, "use gpubench compare");
   check_refused({"ab", "old", "new", "-b", "sum"}, "Flags after -- go to both programs");
   check_refused({"compare", good}, "NEW");
@@ -141,12 +142,113 @@ TEST_CASE("bad usage and bad files get their cause and exit 2") {
   check_refused({"export", good, "--format", "nvbnech", "-o", "-"}, "did you mean 'nvbench'");
   check_refused({"export", good, "--format", "csv", "-o", "/dev/full"}, "No space left");
   check_refused({"report", good, "-o", folder / "no/page.html"}, "No such file");
-  check_refused({"report", good, "-o", good}, "also an input");
+  check_refused({"report", good, "-o", good}, "is an input");
   check_refused({"compare", good, cut}, "cut.json: the file is truncated");
   check_refused({"report", good, cut, "-o", folder / "out"}, "cut.json: the file is truncated");
   check_refused({"merge", cut, "-o", folder / "out"}, "cut.json: the file is truncated");
   CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 2);
   CHECK(load_report(good) == three_rows());
+}
+
+TEST_CASE("undecided rows are never called unchanged, and say what would decide them") {
+  const scratch_folder folder;
+  report base = three_rows();
+  base.results[0].process_medians = {1e-3, 1.001e-3, 0.999e-3, 1e-3};
+  const std::vector<std::string> files{save(folder, "a.json", base),
+                                       save(folder, "b.json", three_rows(1.02))};
+  for (const std::string output : {"--md", "--json"}) {
+    const finished_process done = run_tool({"compare", files[0], files[1], output, folder / "out"});
+    CHECK_THAT(done.out, ContainsSubstring("undecided: measure both builds with --processes 10"));
+    CHECK_THAT(folder.read("out"), ContainsSubstring("--processes 10"));
+  }
+  CHECK_THAT(run_tool({"compare", files[0], files[1], "--md", "-"}).out,
+             ContainsSubstring("1 row undecided") && ContainsSubstring("2 rows the same") &&
+                 ContainsSubstring("measured for 1 row and assumed for 2 rows"));
+}
+
+TEST_CASE("compare's table stays whole when it goes to a file") {
+  const scratch_folder folder;
+  const std::string label(150, 'x');
+  const auto wide =
+      save(folder, "wide.json",
+           report_of({timed_row("a", {{"Label", label}}, 1), timed_row("a", {{"Label", "y"}}, 1)}));
+  CHECK_THAT(run_program(gpubench_command(), {"compare", wide, wide}).out,
+             ContainsSubstring(label + "  1.000 s"));
+}
+
+TEST_CASE("an empty value is refused, for every flag") {
+  const scratch_folder folder;
+  const auto good = save(folder, "good.json", three_rows());
+  const auto check = [](std::vector<std::string> args, const std::vector<std::string>& flags) {
+    args.resize(args.size() + 2);
+    for (const std::string& flag : flags) {
+      args[args.size() - 2] = flag;
+      check_refused(args, flag);
+    }
+  };
+  check({"compare", good, good}, {"--threshold", "--spread", "--fail-on", "--allow", "--md"});
+  check({"ab", "true", "true"}, {"--threshold", "--rounds", "--json"});
+  check({"merge", good}, {"--output"});
+  check({"tune", "k.cu", "-o", folder / "out"},
+        {"--budget", "--trials", "--seed", "--finalists", "--threshold", "--jobs", "--batch",
+         "--kill-after", "--verify", "--devices", "--shard"});
+}
+
+TEST_CASE("no output replaces an input, by any name, or a file that another run is writing") {
+  const scratch_folder folder;
+  const auto good = save(folder, "good.json", three_rows());
+  fs::create_symlink(good, folder / "soft");
+  fs::create_hard_link(good, folder / "hard");
+  for (const std::string& output : {folder / "soft", folder / "hard"}) {
+    check_refused({"compare", good, good, "--md", output}, "is an input");
+    check_refused({"export", good, "--format", "csv", "-o", output}, "is an input");
+    check_refused({"merge", good, "-o", output}, "is an input");
+  }
+  CHECK(load_report(good) == three_rows());
+
+  create_directory(folder.path() / "bin");
+  const auto slow = script(folder, "bin/slow", "touch started; sleep 60");
+  const auto ab = [&](const std::string& output) {
+    return process({"sh", "-c", R"(PATH=$PWD/bin:$PATH exec "$0" ab slow slow --md "$1")",
+                    gpubench_command(), output},
+                   folder.path());
+  };
+  CHECK_THAT(ab(slow).wait().err, ContainsSubstring("is an input"));
+  const process running = ab("comment.md");
+  REQUIRE(eventually([&] { return folder.has("started"); }));
+  fs::create_symlink("comment.md", folder / "alias");
+  check_refused({"compare", good, good, "--json", folder / "alias"}, "another run is writing");
+}
+
+TEST_CASE("standard output on a full disk is an error, for every verb") {
+  const scratch_folder folder;
+  const auto good = save(folder, "good.json", three_rows());
+  for (const std::string words : {"--version", "tune --help", "compare good.json good.json",
+                                  "report good.json -o -", "export good.json --format md -o -"}) {
+    const finished_process done = run_program(
+        "sh", {"-c", "\"$0\" " + words + " >/dev/full", gpubench_command()}, folder.path());
+    CHECK(done.status == exit_status::bad_usage);
+    CHECK_THAT(done.err, ContainsSubstring("standard output"));
+  }
+}
+
+TEST_CASE("a killed ab or tune leaves no process and no temporary file") {
+  const int signal = GENERATE(SIGTERM, SIGKILL);
+  const scratch_folder folder;
+  folder.write("k.cpp", "// %RANGE% TUNE_X x 0:1:1\n");
+  // Its child holds a lock for as long as it lives, and is deaf to SIGTERM.
+  const auto slow = script(folder, "slow", R"([ "$1" = --version ] && exit
+    (trap '' TERM; exec flock held sh -c 'touch started; sleep 100') & wait)");
+  for (const std::vector<std::string>& command :
+       {std::vector<std::string>{gpubench_command(), "ab", slow, slow},
+        {gpubench_command(), "tune", "k.cpp", "-o", "out", "--compiler", slow}}) {
+    process running(command, folder.path());
+    REQUIRE(eventually([&] { return fs::remove(folder / "started"); }));
+    ::kill(running.pid(), signal);
+    CHECK(running.wait().status == (signal == SIGKILL ? -signal : 128 + signal));
+    CHECK(run_program("flock", {"--wait", "30", folder / "held", "true"}).status == 0);
+  }
+  CHECK(eventually([&] { return fs::is_empty(folder / "out/cache"); }));
 }
 
 TEST_CASE("ab passes flags untouched, and checks what the programs measure") {
@@ -233,6 +335,18 @@ TEST_CASE("merge names doubled cases, and keeps the copy that did not fail") {
   CHECK_THAT(done.err,
              ContainsSubstring("1 case doubled:\n  gpu N=1 (kept from " + folder / "1.json"));
   CHECK(load_report(folder / "all.json") == shard(0, 1));
+}
+
+TEST_CASE("merge keeps each row's processes, and prefers a case that has them all") {
+  const scratch_folder folder;
+  report whole = shard(0, 1);
+  for (result& row : whole.results) row.process_medians = {1, 1.1, 0.9};
+  report cut_short = whole;
+  cut_short.results[0].process_medians.pop_back();
+  cut_short.results[0].warnings = {{"unfinished", ""}};
+  CHECK_THAT(merge(folder, {cut_short}).err, ContainsSubstring("some of its processes"));
+  merge(folder, {cut_short, whole});
+  CHECK(load_report(folder / "all.json") == whole);
 }
 
 TEST_CASE("merge warns when the cases are split between models of GPU") {

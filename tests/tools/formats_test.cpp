@@ -105,6 +105,20 @@ TEST_CASE("the Google Benchmark export has a repetition for each sample of each 
   CHECK(rows[14]["bandwidth"] == 2e12);
 }
 
+TEST_CASE("it repeats by process where there are several, and keeps metrics whose names clash") {
+  const scratch_folder folder;
+  report run = report_of({timed_row("a", {}, 1e-3)});
+  run.results[0].process_medians = {1e-3, 2e-3};
+  run.results[0].metrics = {{"iterations", 7}, {"metric_iterations", 8}, {"label", 9}};
+  const json rows = json::parse(
+      run_tool({"export", save(folder, "in.json", run), "--format", "gbench", "-o", "-"})
+          .out)["benchmarks"];
+  REQUIRE(rows.size() == 2 + 3);
+  CHECK((rows[1]["real_time"] == 2e6 && rows[1]["repetitions"] == 2));
+  CHECK((rows[3]["iterations"] == 1 && rows[3]["metric_metric_iterations"] == 7));
+  CHECK((rows[3]["metric_iterations"] == 8 && rows[3]["metric_label"] == 9));
+}
+
 TEST_CASE("NVBench's scripts find a slowdown in the export") {
   const scratch_folder folder;
   for (const char* script : {"nvbench-compare-robust", "nvbench-compare-legacy"}) {
@@ -135,6 +149,11 @@ TEST_CASE("Google Benchmark's script finds a slowdown in the export") {
 TEST_CASE("the page draws its charts, sorts and filters") {
   report run = mixed_rows(1);
   run.results[0].kernels = {{"void ns::count<int>()", 1, 2e-4}, {"scatter", 4, 7e-4}};
+  run.results[0].timer = timer_kind::calibrated;
+  run.results[0].dirty_share = 0.57;
+  run.results[0].process_medians = {1e-3, 1.01e-3, 0.99e-3};
+  run.results[1].versus = {"first", 0.07, 0.06, 0.08, verdict_kind::slower};
+  run.results[2].versus = {"first", 2, 1.9, 2.1, verdict_kind::faster};
   run.results[1].warnings = {{"drift", "times rose"}};
   run.results[4].metrics = {{"bytes_per_second", 1e9, "B/s"}, ratio("ratio", 5, 2)};
   for (int i = 0; i < 300; ++i) run.results.push_back(timed_row("many", {at("I", i)}, 1e-6));
@@ -145,6 +164,10 @@ TEST_CASE("the page draws its charts, sorts and filters") {
   CHECK(seen["ratios"] == json{"hash/cpu T=I32 Load=0.5\n2.500× at 1.000 GB/s"});
   CHECK(seen["details"] == json{"Distribution", "Samples over time", "Kernels", "Test GPU"});
   CHECK(seen["kernels"] == json{"count 200.0 µs, 20%", "scatter 700.0 µs, 70%, 4 launches"});
+  CHECK(seen["versus"] == json{"14.29× slower", "2.000× faster"});
+  CHECK_THAT(seen["opened"].get<std::string>(),
+             ContainsSubstring("calibrated, cold") && ContainsSubstring("57% of L2 dirty") &&
+                 ContainsSubstring("3, with medians from 990.0 µs to 1.010 ms"));
   CHECK(seen["drawn"] == json{200, 305});
   CHECK(seen["filtered"] == json{"N=2^20", "N=2^21", "N=2^22", "N=2^30"});
   CHECK(seen["slowestFirst"] == json{"N=2^22", "N=2^21", "N=2^20", "N=2^30"});
@@ -164,10 +187,14 @@ TEST_CASE("the page shows changes between two files, and names stay text") {
   }
   base.context.command_line = hostile_names;
   report next = base;
+  next.results[1] = timed_row("copy", base.results[1].axes, 2.04e-3);
   next.results[2] = three_rows(1.1).results[2];
   const json seen = drive_page({report_text(base), report_text(next)}, "twoFiles");
   CHECK(seen["firstChange"] ==
-        json{"copy N=2^22", "4.000 ms", "4.400 ms", "+10.0%", "[+8.0%, +12.0%]", "", "slower"});
+        json{"copy N=2^22", "4.000 ms", "4.400 ms", "+10.0%", "[+8.9%, +11.1%]", "", "slower"});
+  CHECK_THAT(seen["changes"].get<std::string>(),
+             ContainsSubstring("undecided [1]") && ContainsSubstring("--processes 10") &&
+                 ContainsSubstring("between processes was assumed"));
   for (std::size_t i = 0; i < hostile_names.size(); ++i)
     CHECK(seen["names"][3 + i] == hostile_names[i]);
   CHECK(seen["title"] == "bench: gpubench report");

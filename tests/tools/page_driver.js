@@ -28,6 +28,8 @@ function oneFile(seen) {
   seen.ratios = textsOf('.ratio circle');
   seen.details = textsOf('.detail h3');
   seen.kernels = textsOf('.kernel');
+  seen.versus = textsOf('#rows td span.slower, #rows td span.faster');
+  seen.opened = textsOf('#rows .open, #rows .detail').join();
   seen.drawn = [axesShown().length];
   press(every('#rows .more')[0]);
   seen.drawn.push(axesShown().length);
@@ -48,6 +50,7 @@ function oneFile(seen) {
 
 function twoFiles(seen) {
   seen.firstChange = textsOf('#changes .row:first-child td');
+  [seen.changes] = textsOf('#changes');
   seen.names = textsOf('#rows .row td:first-child');
   every('.more').forEach(press);
   seen.injected = 0;

@@ -11,7 +11,8 @@
 #include "support/paths.hpp"
 #include "support/process.hpp"
 #include "tools/browser.hpp"
-#include "tune/store/journal.hpp"
+#include "tune/cuda_source.hpp"
+#include "tune/tuning_run.hpp"
 
 namespace tuning = gpubench::detail::tools::tuning;
 using Catch::Matchers::ContainsSubstring;
@@ -88,6 +89,18 @@ void work(gb::state& s, gb::type<T>) {
 GPUBENCH_HOST(work, gb::types<TUNE_T>("T{ct}"));
 )";
 
+// Once the links in the file "spare" are used up, each does what the file "death" says.
+const std::string mortal_compiler = R"(#!/bin/sh
+case "$*" in *libgpubench_main.a*)
+  if [ -e spare ]; then
+    read -r left <spare
+    [ "$left" -gt 0 ] || . ./death
+    echo $((left - 1)) >spare
+  fi
+esac
+exec c++ "$@"
+)";
+
 struct workshop : scratch_folder {
   explicit workshop(const std::string& source) {
     create_directory(path() / "my src");
@@ -144,8 +157,11 @@ words operator+(words left, const words& right) {
 
 TEST_CASE("tuning finds the planted optimum among broken variants, and loses no work") {
   const workshop shop(planted);
-  const words flags{"--search",     "exhaustive", "--jobs",      "1", "--batch",  "9",
-                    "--kill-after", "1.5",        "--finalists", "1", "--budget", "3000"};
+  const words flags{"--search", "exhaustive",   "--jobs",     "1",           "--batch",
+                    "9",        "--kill-after", "1.5",        "--finalists", "1",
+                    "--budget", "3000",         "--compiler", "./cxx"};
+  permissions(std::filesystem::path(shop.write("cxx", mortal_compiler)),
+              std::filesystem::perms::owner_all);
   {
     // Ctrl-C, while the finalist is being built.
     process first(shop.command("out", flags), shop.path());
@@ -211,6 +227,20 @@ TEST_CASE("tuning finds the planted optimum among broken variants, and loses no 
   CHECK(shop.winners("out").at(0).outcome == outcome_kind::winner_stays);
   CHECK(shop.winners("out").at(0).parameters == won.parameters);
   CHECK(shop.read("out/journal.jsonl.old") == journal);
+
+  // Nor is it lost when the kernel kills a compiler, in the search or in the confirmation.
+  const std::string as_gcc =
+      "echo 'c++: fatal error: Killed signal terminated program ld' >&2; exit 1";
+  for (const auto& [spare, death] : {std::pair{"1", as_gcc}, {"2", as_gcc}, {"2", "kill -9 $$"}}) {
+    shop.write("spare", spare);
+    shop.write("death", death);
+    const finished_process ran = shop.tune("out", flags + words{"--range", "kind=4"});
+    CHECK(ran.status == 1);
+    CHECK_THAT(ran.err, ContainsSubstring("lower --jobs, and add --resume"));
+    CHECK(shop.winners("out").at(0).parameters == won.parameters);
+    CHECK_THAT(shop.read("out/journal.jsonl"), !ContainsSubstring("compile_failed"));
+  }
+  remove(shop.path() / "spare");
 
   const words few = flags + words{"--range", "kind=2:5:1"};
   CHECK(shop.tune("parts", few + words{"--shard", "0/2"}).status <= 1);
@@ -283,11 +313,35 @@ TEST_CASE("a parameter that never reaches the code is not taken for one that doe
     return ran.err;
   };
   for (const char* batch : {"1", "4"}) {
-    CHECK_THAT(tune("#ifdef TUNE_BASE\n#define TUNE_TIME 50\n#endif", batch),
+    CHECK_THAT(tune("#define TUNE_TIME 50", batch),
                ContainsSubstring("redefines TUNE_TIME in variants") &&
                    ContainsSubstring("names TUNE_TYPO") && !ContainsSubstring("names TUNE_TIME"));
   }
   CHECK_THAT(tune("", "1"), ContainsSubstring("it needs TUNE_TIME; define its default under #if"));
+}
+
+TEST_CASE("nvcc builds variants, of a source that tests whether TUNE_BASE is defined") {
+  const workshop shop("");
+  shop.write("k.cu", cuda_source);
+  const finished_process ran =
+      run_program(gpubench_command(),
+                  {"tune",     "k.cu",   "-b",         "on_host",  "-d",    "host",        "-o",
+                   "out",      "--jobs", "1",          "--budget", "3000",  "--host-time", "hidden",
+                   "--verify", "2",      "--no-cupti", "--cache",  "clean", "--",          "-O0"},
+                  shop.path());
+  INFO(ran.out << ran.err);
+  REQUIRE(ran.status == 0);
+  CHECK_THAT(ran.err, !ContainsSubstring("by itself"));
+  CHECK(shop.winners("out").at(0).variant == "n_1");
+  CHECK(shop.winners("out").at(0).speedup > 2);
+  CHECK_THAT(shop.read("out/journal.jsonl"),
+             ContainsSubstring("--host-time=hidden --verify=2") && ContainsSubstring("--no-cupti"));
+}
+
+TEST_CASE("a shard's GPU is its rank on its machine, modulo the GPUs that it sees") {
+  CHECK(tuning::default_gpu({.local_rank = 3}, 1) == "0");
+  CHECK(tuning::default_gpu({.local_rank = 3}, 2) == "1");
+  CHECK(tuning::default_gpu({.local_rank = 3}, 0) == "0");
 }
 
 TEST_CASE("bad input to tune is refused before anything is built or replaced") {

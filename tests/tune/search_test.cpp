@@ -13,6 +13,7 @@
 #include "tune/landscapes.hpp"
 #include "tune/search/scheduling.hpp"
 #include "tune/store/journal.hpp"
+#include "tune/store/winners_header.hpp"
 
 using namespace gpubench::detail::tools::tuning;
 using namespace gpubench::testing;
@@ -20,16 +21,22 @@ using Catch::Approx;
 
 namespace {
 
+/// Of rows that hold only their headline.
+timing timing_of(const std::vector<double>& seconds) {
+  timing made{.rows = std::vector<row_time>(seconds.size())};
+  for (std::size_t i = 0; i < seconds.size(); ++i) made.rows[i].time.median = seconds[i];
+  return made;
+}
+
 /// Contenders with these true speed-ups, on a machine that is noisy and slows down as it runs.
 contest simulated(const std::vector<double>& speedups, double noise, std::uint64_t seed) {
-  return {
-      .contenders = speedups.size(),
-      .weights = {1},
-      .measure = [=, random = random_source(seed), drift = 1.0](std::size_t contender,
-                                                                std::size_t) mutable {
-        drift *= 1 + noise / 4;
-        return timing{.seconds = {drift * std::exp(noise * random.normal()) / speedups[contender]}};
-      }};
+  return {.contenders = speedups.size(),
+          .weights = {1},
+          .measure = [=, random = random_source(seed), drift = 1.0](std::size_t contender,
+                                                                    std::size_t) mutable {
+            drift *= 1 + noise / 4;
+            return timing_of({drift * std::exp(noise * random.normal()) / speedups[contender]});
+          }};
 }
 
 /// A search and its confirmation. Returns the winner's name, which is empty for the default.
@@ -88,6 +95,25 @@ TEST_CASE("an exhaustive search leaps over what is forbidden") {
   CHECK(search(variants, {strategy::exhaustive}).next(2) == std::vector<point>{{8, 0}, {8, 1}});
 }
 
+TEST_CASE("every search finds a rare variant, or says that it gave up") {
+  const search_options how{
+      .method = GENERATE(strategy::guided, strategy::random, strategy::exhaustive),
+      .most_misses = 5000};
+  const std::string cube =
+      "// %RANGE% A a 1:1000:1\n// %RANGE% B b 1:1000:1\n// %RANGE% C c 1:1000:1\n// %CONSTRAINT% ";
+  for (const char* rule :
+       {"a == 777 && b == 333 && c == 555", "c == 555 && (b == 333 && a == 777)"}) {
+    const space variants = space_of(cube + rule);
+    search searcher(variants, how);
+    CHECK(searcher.next(2) == std::vector<point>{{777, 333, 555}});
+    CHECK_FALSE(searcher.gave_up());
+  }
+  const space hidden = space_of(cube + "a + b + c == 3000");
+  search searcher(hidden, how);
+  CHECK(searcher.next(1).empty());
+  CHECK(searcher.gave_up());
+}
+
 TEST_CASE("the guided search needs at most a third of the random one's trials") {
   const auto check = [](const auto& make, std::size_t in_flight, std::size_t seeds) {
     const std::size_t random = median_trials(make, {strategy::random, 1, 6000}, 4 * seeds + 1);
@@ -108,6 +134,14 @@ TEST_CASE("it also needs at most a third on grids that were measured in full") {
     CHECK(3 * median_trials(same, {strategy::guided}, 31) <=
           median_trials(same, {strategy::random}, 301));
   }
+}
+
+TEST_CASE("the winners that the package tests build an example with are what the tuner writes") {
+  using gpubench::detail::read_file;
+  const tuning_results grid =
+      parse_results(read_file(source_dir() / "tests/tune/grids/reduce_by_key_h100.json")).value();
+  CHECK(winners_header(grid, grid.winners.at(0).ranges) ==
+        read_file(source_dir() / "tests/package/examples/winners.inc"));
 }
 
 TEST_CASE("a planted optimum wins, and the faster variants that are wrong do not") {
@@ -172,12 +206,38 @@ TEST_CASE("a finalist that fails in any round does not win") {
 
 TEST_CASE("the score is a weighted geometric mean, with the worst case beside it") {
   using list = std::vector<double>;
-  const score even = score_of(list{2, 1}, list{1, 2}, list{1, 1});
+  const score even = score_of(std::array{timing_of({2, 1})}, timing_of({1, 2}), list{1, 1});
   CHECK(even.speedup == Approx(1));
   CHECK(even.worst == Approx(0.5));
-  CHECK(score_of(list{16, 1}, list{1, 1}, list{1, 3}).speedup == Approx(2));
+  CHECK(score_of(std::array{timing_of({16, 1})}, timing_of({1, 1}), list{1, 3}).speedup ==
+        Approx(2));
   const list cccl{0.60, 0.91, 0.98, 1.00};
   for (std::size_t i = 0; i < 4; ++i) CHECK(importance(i, 4) == Approx(cccl[i]).margin(0.005));
+}
+
+TEST_CASE("a variant and the baseline are read on one clock, and no gain is less than its tick") {
+  using gpubench::timer_kind;
+  const auto read = [](timer_kind headline, double trace, double event, double tick = 0) {
+    timing made = timing_of({headline == timer_kind::trace ? trace : event});
+    made.rows[0].timer = headline;
+    made.rows[0].clocks = {{timer_kind::trace, {.median = trace}},
+                           {timer_kind::event, {.median = event}}};
+    made.rows[0].tick_seconds = tick;
+    return made;
+  };
+  const auto winner_of = [](const timing& baseline, const timing& variant) {
+    const contest rules{.contenders = 2, .weights = {1}, .measure = [&](auto contender, auto) {
+                          return contender == 0 ? baseline : variant;
+                        }};
+    return confirmation(rules).run().winner;
+  };
+  const timing by_events = read(timer_kind::event, 63e-6, 63e-6);
+  const timing traced = read(timer_kind::trace, 60e-6, 63e-6);
+  CHECK(score_of({&by_events, 1}, traced, std::array{1.0}).speedup == 1);
+  CHECK(winner_of(by_events, traced) == 0);
+  CHECK(winner_of(by_events, read(timer_kind::trace, 57e-6, 60e-6)) == 1);
+  CHECK(winner_of(read(timer_kind::trace, 11e-6, 0, 1e-6), read(timer_kind::trace, 10e-6, 0)) == 0);
+  CHECK(winner_of(read(timer_kind::trace, 13e-6, 0, 1e-6), read(timer_kind::trace, 10e-6, 0)) == 1);
 }
 
 TEST_CASE("builds are paced by the device, the deadline and the failures") {

@@ -9,6 +9,7 @@
 #include <gpubench/report/detail/file.hpp>
 
 #include "support/paths.hpp"
+#include "tune/compile/base_macro.hpp"
 #include "tune/compile/builder.hpp"
 #include "tune/space/space.hpp"
 
@@ -126,6 +127,45 @@ TEST_CASE("a failed build's messages point at the culprit") {
                         variants) == places{1});
   CHECK(blamed_variants("ptxas error : too much constant data", variants).empty());
   CHECK(main_complaint("In file a:\n k.cu:3: error: no\nnote: here\n") == "k.cu:3: error: no");
+}
+
+TEST_CASE("a compiler that was killed is told from one that found a fault") {
+  for (const char* said : {"c++: fatal error: Killed signal terminated program cc1plus",
+                           "nvcc error   : 'cicc' died due to signal 9 (Kill signal)", "Killed",
+                           "collect2: fatal error: ld terminated with signal 9 [Killed]",
+                           "cc1plus: out of memory allocating 65536 bytes"}) {
+    CHECK(was_killed({.status = 1, .err = said}));
+  }
+  CHECK(was_killed({.signal = SIGKILL}));
+  CHECK_FALSE(was_killed({.signal = SIGTERM, .stopped = true}));
+  CHECK_FALSE(was_killed({.status = 1,
+                          .err = "k.cu:3: error: static assertion failed: out of memory\n"
+                                 "  3 | static_assert(N < 9, \"out of memory\");"}));
+}
+
+TEST_CASE("variants lack TUNE_BASE when the source only asks whether it is defined") {
+  const auto use = [](const std::string& text) {
+    base_macro_use found;
+    found.read("k.cu", text, read_declaration(two_ranges, "k.cu").parameters);
+    return found;
+  };
+  const std::string as_cccl = "#ifndef TUNE_BASE\nint n = TUNE_A;\n#endif\n";
+  const std::string as_ours = "#if !defined(TUNE_BASE) || TUNE_BASE\n#define TUNE_A 1\n#endif\n";
+  CHECK(use(as_cccl).left_undefined());
+  CHECK(use("#if !TUNE_BASE\n#endif\n# if !defined (TUNE_BASE)\n#endif").left_undefined());
+  CHECK(use("#ifdef TUNE_BASE\n#define TUNE_A 1\n#endif // TUNE_BASE").left_undefined());
+  for (const std::string& text :
+       {as_ours, std::string("#if TUNE_BASE\n#endif"),
+        std::string("#ifndef TUNE_BASE\n#define TUNE_BASE 1\n#endif"),
+        std::string("#ifdef TUNE_BASE\n#else\n#define TUNE_A 1\n#endif")}) {
+    CAPTURE(text);
+    CHECK_FALSE(use(text).left_undefined());
+    CHECK(use(text).conflict().empty());
+  }
+  CHECK(use(as_ours + as_cccl).hides_parameter);
+  CHECK_THAT(use(as_ours + as_cccl).conflict(),
+             ContainsSubstring("k.cu:4 asks") && ContainsSubstring("k.cu:1 needs"));
+  CHECK_FALSE(use("bool b = TUNE_BASE;\n#ifndef TUNE_BASE\nint main();\n#endif").hides_parameter);
 }
 
 TEST_CASE("a build's inputs may have spaces in their names") {

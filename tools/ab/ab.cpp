@@ -1,10 +1,9 @@
 // `gpubench ab`: the changes between two benchmark programs, from fresh processes of each.
-#include <filesystem>
-
 #include "ab/alternation.hpp"
 #include "compare/regression_check.hpp"
 #include "shared/process.hpp"
 #include "shared/status_line.hpp"
+#include "shared/toolchain.hpp"
 #include "verbs.hpp"
 
 namespace gpubench::detail::tools {
@@ -16,13 +15,20 @@ struct program_fault {
   int status;
 };
 
-report run_program(const std::string& program, const strings& flags) {
+/// A bare name is a file of this folder, or else one on PATH.
+fs::path located(const std::string& program) {
+  std::error_code unreadable;
   const bool here =
-      program.find('/') == std::string::npos && std::filesystem::is_regular_file(program);
-  strings command{here ? "./" + program : program, "--json", "-"};
+      program.find('/') == std::string::npos && fs::is_regular_file(program, unreadable);
+  return here ? fs::path(".") / program : find_program(program);
+}
+
+report run_program(const std::string& program, const strings& flags) {
+  strings command{located(program), "--json", "-"};
   if (std::ranges::count(flags, "--quiet") == 0) command.emplace_back("--quiet");
   append(command, flags);
-  const finished_process done = run_process(command);
+  const finished_process done = run_process(command, interrupted);
+  if (interrupted()) throw program_fault{"interrupted\n", 128 + signal_guard::received()};
 
   const auto fault = [&](const std::string& more, int status) {
     const std::size_t tail = done.err.size() - std::min<std::size_t>(done.err.size(), 2000);
@@ -52,7 +58,7 @@ int ab_main(command_line& line, const terminal& io) {
   const strings flags = line.after_dashes("Flags after -- go to both programs");
   if (!line.parse()) return exit_status::success;
 
-  check_outputs({check.markdown_path, check.json_path}, {base, next});
+  const output_claims held = check.claim({located(base), located(next)});
   if (base.ends_with(".json") || next.ends_with(".json")) {
     throw usage_error("ab runs two programs; for result files, use gpubench compare");
   }
@@ -62,13 +68,14 @@ int ab_main(command_line& line, const terminal& io) {
       throw usage_error("ab takes fresh results from each process, so it cannot pass on " + name);
     }
   }
+  const signal_guard signals;
   const double start = steady_seconds();
   std::deque<report> runs;
   const auto measure = [&](side which) {
     const std::string& program = which == side::base ? base : next;
     const status_line status(io);
     status.draw(progress_text(runs.size(), 2 * most_rounds, steady_seconds() - start, program,
-                              io.columns - 1));
+                              io.err_columns - 1));
     return run_program(program, flags);
   };
   try {

@@ -24,7 +24,7 @@ inline change_list alternate(const std::function<report(side)>& measure, const c
       for (result& row : runs.back().results) row.samples = std::vector<double>();
     }
     if (round < least_rounds) continue;
-    change_list found = compare_rounds(rounds, rules, whole_risk * look_share(round, most_rounds));
+    change_list found = compare_rounds(rounds, rules, look_share(round, most_rounds));
     if (round >= most_rounds || found.count(outcome::undecided) == 0) return found;
   }
 }

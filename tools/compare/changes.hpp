@@ -11,7 +11,7 @@
 
 #include <gpubench/core/enums.hpp>
 #include <gpubench/core/report.hpp>
-#include <gpubench/stats/detail/intervals.hpp>
+#include <gpubench/stats/detail/threshold.hpp>
 
 namespace gpubench::detail::tools {
 
@@ -20,18 +20,23 @@ enum class outcome { slower, failed, missing, skipped, faster, undecided, added,
 
 struct change_rules {
   double threshold_percent = 2;            ///< A smaller change does not matter.
-  std::optional<double> spread_percent{};  ///< Between processes, in place of the built-in model.
+  std::optional<double> spread_percent{};  ///< Between processes, where a row does not show it.
   std::vector<std::string> allow{};        ///< Which of "cache", "clock" and "device" may differ.
 };
+
+/// What an interval has the spread between processes from.
+enum class spread_source { measured, assumed, given };
 
 /// Changes are shares of the base's time: 0.03 takes 3% longer.
 struct time_change {
   double base_seconds = 0;
   double new_seconds = 0;
   double change = 0;
-  double low = 0;  ///< All rows' intervals hold together 95% of the time.
+  double low = 0;
   double high = 0;
   std::optional<timer_kind> timer{};  ///< Empty when the sides were read on different clocks.
+  spread_source spread = spread_source::measured;
+  std::string advice{};  ///< What would decide an undecided row.
 };
 
 /// Points into the reports that were compared.
@@ -47,25 +52,24 @@ struct row_change {
 struct change_list {
   std::vector<row_change> rows{};
   std::vector<std::string> notes{};  ///< Other differences between the runs.
-  std::size_t rounds = 1;            ///< Processes on each side.
+  std::size_t rounds = 1;            ///< Runs of each build.
   double threshold_percent = 0;
 
   [[nodiscard]] std::size_t count(outcome kind) const;
 };
 
-/// One process of each build.
+/// One run of each build.
 struct run_pair {
   const report* base = nullptr;
   const report* next = nullptr;
 };
 
-/// `risk` is the chance that any interval misses. Throws `usage_error` for rows that cannot be
-/// compared.
+/// `risk_share` is this look's, of several. Throws `usage_error` for rows that cannot be compared.
 change_list compare_rounds(std::span<const run_pair> rounds, const change_rules& rules,
-                           double risk);
+                           double risk_share);
 
 inline change_list compare_runs(const report& base, const report& next, const change_rules& rules) {
-  return compare_rounds(std::array{run_pair{&base, &next}}, rules, whole_risk);
+  return compare_rounds(std::array{run_pair{&base, &next}}, rules, 1);
 }
 
 }  // namespace gpubench::detail::tools
@@ -75,3 +79,7 @@ inline constexpr std::array<std::string_view, 9>
     gpubench::detail::enum_names<gpubench::detail::tools::outcome>{
         "slower",    "newly failed", "missing", "newly skipped", "faster",
         "undecided", "new",          "same",    "still untimed"};
+template <>
+inline constexpr std::array<std::string_view, 3>
+    gpubench::detail::enum_names<gpubench::detail::tools::spread_source>{"measured", "assumed",
+                                                                         "given"};

@@ -35,10 +35,10 @@ int compare_main(command_line& line, const terminal& io) {
   const regression_check check{line};
   const auto& spread_percent = line.add<std::optional<double>>(
       {"--spread PCT",
-       "The standard deviation of a time between processes, if you have measured it"});
+       "The standard deviation between processes, for rows measured without --processes"});
   if (!line.parse()) return exit_status::success;
 
-  check_outputs({check.markdown_path, check.json_path}, {base_path, new_path});
+  const output_claims held = check.claim({base_path, new_path});
   const report base = load_report(base_path);
   const report next = load_report(new_path);
   const change_rules rules{check.threshold_percent, spread_percent, check.allow};

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -84,37 +82,6 @@ inline std::vector<row_pair> match_rows(const report& base, const report& next) 
     return pair.before == nullptr && pair.after->name.empty() && stand_ins.contains(pair.after);
   });
   return pairs;
-}
-
-/// The row's times on `timer`, or null if it has none that can be trusted. A clock only ever adds
-/// time, so one that read well below the headline has missed some of the work.
-inline const summary* reading_on(const result& row, timer_kind timer) {
-  if (row.timer == timer) return &row.time;
-  const auto found = std::ranges::find(row.clocks, timer, &clock_reading::timer);
-  const bool sound = found != row.clocks.end() && found->time.median >= 0.95 * row.time.median;
-  return sound ? &found->time : nullptr;
-}
-
-/// Of the clocks that every row holds, the one that most of them headline.
-inline std::optional<timer_kind> common_clock(std::span<const row_pair> pairs) {
-  std::optional<timer_kind> best;
-  int most_headlines = -1;
-  for (const auto timer :
-       {timer_kind::trace, timer_kind::event, timer_kind::graph, timer_kind::host}) {
-    bool held = true;
-    int headlines = 0;
-    for (const auto& pair : pairs) {
-      for (const result* row : {pair.before, pair.after}) {
-        held = held && reading_on(*row, timer) != nullptr;
-        headlines += row->timer == timer ? 1 : 0;
-      }
-    }
-    if (held && headlines > most_headlines) {
-      best = timer;
-      most_headlines = headlines;
-    }
-  }
-  return best;
 }
 
 }  // namespace gpubench::detail::tools

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,18 +30,28 @@ inline std::string tally(const change_list& changes) {
   return parts.empty() ? "No rows" : join(parts, ", ");
 }
 
+/// "The spread between processes was measured for 3 rows and assumed for 9 rows."
+inline std::string spread_note(const change_list& changes) {
+  std::map<spread_source, std::size_t> counts;
+  for (const row_change& change : changes.rows) {
+    if (change.time) ++counts[change.time->spread];
+  }
+  const strings parts = mapped(counts, [&](const auto& entry) {
+    return std::string(name_of(entry.first)) +
+           (entry.first == spread_source::given ? " by --spread" : "") +
+           (counts.size() > 1 ? " for " + counted(entry.second, "row") : "");
+  });
+  if (parts.empty()) return {};
+  return " The spread between processes was " + join(parts, " and ") +
+         (changes.rounds > 1 ? fmt::format(", over {} runs of each build.", changes.rounds) : ".");
+}
+
 inline strings footnotes(const change_list& changes) {
   strings lines = changes.notes;
-  lines.push_back(fmt::format(
-      "Changes are in time, and matter from {}%. The intervals hold together at 95%, from {}.",
-      changes.threshold_percent,
-      changes.rounds > 1 ? fmt::format("{} processes of each build", changes.rounds)
-                         : "one process of each build"));
-  if (changes.count(outcome::undecided) > 0) {
-    lines.emplace_back(changes.rounds > 1
-                           ? "To settle undecided rows, raise --rounds or --threshold."
-                           : "To settle undecided rows, run the two programs under gpubench ab.");
-  }
+  lines.push_back(
+      fmt::format("Changes are in time, and count when their whole interval is beyond "
+                  "{}%. Each end of an interval holds at 95%.{}",
+                  changes.threshold_percent, spread_note(changes)));
   return lines;
 }
 
@@ -54,23 +65,26 @@ inline void add_change_values(table& out, const std::vector<const row_change*>& 
     if (row == nullptr) return std::string();
     return is_timed(row) ? format_seconds(row->time.median) : std::string(name_of(row->status));
   };
+  const auto percent = [](double share) {
+    return std::isfinite(share) && share > -1 ? fmt::format("{:+.1f}%", 100 * share) : "?";
+  };
   column_set values(changes.size());
   note_list notes;
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const auto& [before, after, kind, time] = *changes[i];
     const bool known = time && std::isfinite(time->change);
-    const bool bounded = known && std::isfinite(time->high);
     std::string marks;
+    if (kind == outcome::undecided) marks = notes.add(time->advice, "undecided: " + time->advice);
     if (after != nullptr) {
       const std::string ending = std::string(name_of(after->status)) + ": " + after->reason;
-      if (!is_timed(after)) marks = notes.add(ending, ending);
+      if (!is_timed(after)) marks += notes.add(ending, ending);
       for (const auto& [code, text] : after->warnings) marks += notes.add(code, code + ": " + text);
     }
     values.cell("Base", i) = time ? format_seconds(time->base_seconds) : state(before);
     values.cell("New", i) = time ? format_seconds(time->new_seconds) : state(after);
-    values.cell("Change", i) = known ? fmt::format("{:+.1f}%", 100 * time->change) : "";
+    values.cell("Change", i) = known ? percent(time->change) : "";
     values.cell("Interval", i) =
-        bounded ? fmt::format("[{:+.1f}%, {:+.1f}%]", 100 * time->low, 100 * time->high) : "";
+        known ? "[" + percent(time->low) + ", " + percent(time->high) + "]" : "";
     values.cell("Verdict", i, alignment::left) = name_of(kind);
     values.cell("Clock", i, alignment::left) =
         !time ? "" : (time->timer ? name_of(*time->timer) : "mixed");
@@ -127,23 +141,26 @@ inline std::string markdown_rows(std::vector<const row_change*> changes, bool na
 /// What changed in plain sight and the rest folded away, within GitHub's 65,536 characters.
 inline std::string changes_markdown(const change_list& changes, bool regressed) {
   std::vector<const row_change*> notable;
+  std::vector<const row_change*> undecided;
   std::vector<const row_change*> rest;
   name_index devices;
   for (const row_change* change : by_urgency(changes)) {
     const bool changed = change->kind <= outcome::faster || change->kind == outcome::added;
-    (changed ? notable : rest).push_back(change);
+    (changed ? notable : change->kind == outcome::undecided ? undecided : rest).push_back(change);
     devices(device_caption(change->row()));
   }
   const bool several = devices.names().size() > 1;
   std::string text =
       fmt::format("### gpubench{}: {}\n", regressed ? " gate tripped" : "", tally(changes));
   if (devices.names().size() == 1) text += "\n" + markdown_text(devices.names()[0]) + ".\n";
-  if (!notable.empty()) text += "\n" + markdown_rows(notable, several, 35'000);
-  if (!rest.empty()) {
-    text += "\n<details><summary>" + counted(rest.size(), "row") +
-            " with no change found</summary>\n\n" + markdown_rows(rest, several, 20'000) +
-            "\n</details>\n";
-  }
+  if (!notable.empty()) text += "\n" + markdown_rows(notable, several, 30'000);
+  const auto fold = [&](const std::vector<const row_change*>& rows, const std::string& title) {
+    if (rows.empty()) return;
+    text += "\n<details><summary>" + counted(rows.size(), "row") + title + "</summary>\n\n" +
+            markdown_rows(rows, several, 13'000) + "\n</details>\n";
+  };
+  fold(undecided, " undecided, which may have changed");
+  fold(rest, changes.count(outcome::untimed) > 0 ? " the same or still untimed" : " the same");
   return text + "\n" + markdown_text(cut(join(footnotes(changes), " "), 2000)) + "\n";
 }
 
@@ -165,7 +182,9 @@ inline json change_json(const row_change& change) {
           {"new_seconds", figure(&time_change::new_seconds)},
           {"change", figure(&time_change::change)},
           {"low", figure(&time_change::low)},
-          {"high", figure(&time_change::high)}};
+          {"high", figure(&time_change::high)},
+          {"spread", time ? encode(time->spread) : json()},
+          {"advice", time ? time->advice : ""}};
 }
 
 inline std::string changes_json(const change_list& changes, bool regressed) {

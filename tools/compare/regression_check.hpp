@@ -26,6 +26,10 @@ struct regression_check {
   const std::string& markdown_path = line.add({"--md FILE", "Write a pull-request comment"});
   const std::string& json_path = line.add({"--json FILE", "Write the changes as JSON"});
 
+  [[nodiscard]] output_claims claim(const strings& inputs) const {
+    return claim_outputs({{markdown_path, "--md"}, {json_path, "--json"}}, inputs);
+  }
+
   /// Writes the outputs, and returns the exit status.
   [[nodiscard]] int conclude(const change_list& changes, const terminal& io) const;
 };

@@ -17,7 +17,7 @@ namespace {
 using device_key = std::tuple<bool, int, std::string>;
 using device_ids = std::map<device_key, std::size_t>;
 
-device_key device_of(const result& row) {
+device_key key_of(const result& row) {
   return {row.device == host_device_name, row.device_index.value_or(0), row.device};
 }
 
@@ -74,7 +74,7 @@ void write_nvbench_benchmark(json_writer& out, const row_list& rows, const devic
   std::map<std::string, nvbench_axis> axes;
   std::set<std::size_t> devices;
   for (const result* row : rows) {
-    devices.insert(ids.at(device_of(*row)));
+    devices.insert(ids.at(key_of(*row)));
     for (const auto& [name, value] : row->axes) {
       names(name);
       axes[name].take(value);
@@ -91,7 +91,7 @@ void write_nvbench_benchmark(json_writer& out, const row_list& rows, const devic
   const json head{{"name", full_name(*rows.front())}, {"devices", devices}, {"axes", declared}};
   out.with_list(head, "states", [&] {
     for (const result* row : rows) {
-      const std::size_t id = ids.at(device_of(*row));
+      const std::size_t id = ids.at(key_of(*row));
       const bool failed = row->status == result_status::failed;
       out.value({{"name", case_label("Device=" + std::to_string(id), row->axes)},
                  {"device", id},
@@ -107,7 +107,7 @@ std::string to_nvbench(const report& run) {
   // From 0, the host last, so that the ordinal of the GPU that a run happened to get does not keep
   // two files from matching.
   device_ids ids;
-  for (const result& row : run.results) ids[device_of(row)];
+  for (const result& row : run.results) ids[key_of(row)];
   json devices = json::array();
   for (auto& [device, id] : ids) {
     id = devices.size();
@@ -123,13 +123,45 @@ std::string to_nvbench(const report& run) {
   return std::move(out).text();
 }
 
-/// A repetition for each sample, then the aggregates.
+/// A counter is a key of its row, so one named as a key of the format gets "metric_" before it.
+std::string counter_name(const result& row, std::string name) {
+  static const std::set<std::string> reserved{"aggregate_name",
+                                              "aggregate_unit",
+                                              "big_o",
+                                              "cpu_coefficient",
+                                              "cpu_time",
+                                              "error_message",
+                                              "error_occurred",
+                                              "family_index",
+                                              "iterations",
+                                              "label",
+                                              "name",
+                                              "per_family_instance_index",
+                                              "real_coefficient",
+                                              "real_time",
+                                              "repetition_index",
+                                              "repetitions",
+                                              "rms",
+                                              "run_name",
+                                              "run_type",
+                                              "skip_message",
+                                              "skipped",
+                                              "threads",
+                                              "time_unit"};
+  if (!reserved.contains(name)) return name;
+  while (row.find_metric(name) != nullptr) name.insert(0, "metric_");
+  return name;
+}
+
+/// A repetition for each process, or with only one for each sample; then the aggregates.
 void write_gbench_rows(json_writer& out, const result& row, const std::string& name) {
+  const std::vector<double>& times =
+      row.process_medians.size() > 1 ? row.process_medians : row.samples;
   const auto entry = [&](const std::string& suffix, const char* type, double seconds) {
     return json{{"name", name + suffix},
                 {"run_name", name},
                 {"run_type", type},
-                {"repetitions", row.samples.size()},
+                {"repetitions", times.size()},
                 {"threads", 1},
                 {"iterations", row.batch},
                 {"real_time", seconds * 1e9},
@@ -137,10 +169,10 @@ void write_gbench_rows(json_writer& out, const result& row, const std::string& n
                 {"time_unit", "ns"}};
   };
   json repetition = entry("", "iteration", 0);
-  for (std::size_t i = 0; i < row.samples.size(); ++i) {
-    if (!std::isfinite(row.samples[i])) continue;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (!std::isfinite(times[i])) continue;
     repetition["repetition_index"] = i;
-    repetition["real_time"] = repetition["cpu_time"] = row.samples[i] * 1e9;
+    repetition["real_time"] = repetition["cpu_time"] = times[i] * 1e9;
     out.value(repetition);
   }
   for (const auto& [statistic, seconds] : std::map<std::string, double>{
@@ -150,7 +182,7 @@ void write_gbench_rows(json_writer& out, const result& row, const std::string& n
     aggregate["aggregate_name"] = statistic;
     aggregate["aggregate_unit"] = "time";
     for (const auto& counter : row.metrics) {
-      if (statistic == "median") aggregate.emplace(counter.name, counter.value);
+      if (statistic == "median") aggregate.emplace(counter_name(row, counter.name), counter.value);
     }
     out.value(aggregate);
   }
@@ -189,7 +221,7 @@ int export_main(command_line& line, const terminal& io) {
   const std::string& output = line.require(output_flag);
   if (!line.parse()) return exit_status::success;
 
-  check_outputs({output}, {input});
+  const output_claims held = claim_outputs({{output, "--output"}}, {input});
   write_output(output, writers.at(format)(load_report(input)), io);
   return exit_status::success;
 }

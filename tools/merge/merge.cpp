@@ -57,7 +57,7 @@ void check_same_run(const shard_file& first, const shard_file& file) {
   }
 }
 
-/// Which file's rows to keep at each place: the first that did not fail there, else the first.
+/// Which file's rows to keep at each place: the first that has them whole, else the first.
 std::map<place, const shard_file*> choose_holders(const std::vector<shard_file>& files,
                                                   case_list& doubled) {
   std::map<place, const shard_file*> holders;
@@ -65,7 +65,8 @@ std::map<place, const shard_file*> choose_holders(const std::vector<shard_file>&
   for (const auto& file : files) {
     std::map<place, bool> failed;
     for (const auto& row : file.run.results) {
-      failed[place_of(row)] |= row.status == result_status::failed;
+      failed[place_of(row)] |=
+          row.status == result_status::failed || row.has_warning(unfinished_code);
     }
     for (const auto& [where, failure] : failed) {
       const auto [holder, added] = holders.try_emplace(where, &file);
@@ -168,7 +169,7 @@ int merge_main(command_line& line, const terminal& io) {
   const std::string& output = line.require(output_flag);
   if (!line.parse()) return exit_status::success;
 
-  check_outputs({output}, inputs);
+  const output_claims held = claim_outputs({{output, "--output"}}, inputs);
   std::vector<shard_file> files;
   for (const auto& path : inputs) {
     files.push_back({path, load_report(path)});

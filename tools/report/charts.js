@@ -59,16 +59,6 @@ function peaksOf(rows, measure) {
   return [...new Set(rows.map(row => row.peak))].filter(peak => peak > 0);
 }
 
-// Ticks at the axis's own values, so that they read as the user wrote them.
-function sweepScale(rows, axis) {
-  const ticks = [...new Map(rows.map(row => [axis.number(row), axis.label(row)]))];
-  ticks.sort((a, b) => a[0] - b[0]);
-  const [low, high] = [ticks[0][0], ticks.at(-1)[0]];
-  const middle = ticks[(ticks.length - 1) >> 1][0];
-  const warp = low > 0 && high / low >= 8 && middle < high / 3 ? Math.log : value => value;
-  return {ticks, at: v => 0.03 + 0.94 * ((warp(v) - warp(low)) / (warp(high) - warp(low)) || 0)};
-}
-
 function lineChart(series, axis, measure, peaks) {
   const rows = series.flatMap(entry => entry.rows);
   const decades = measure.unit.endsWith('/s') ? Infinity : 1.7;
@@ -239,7 +229,7 @@ function boxPlot({median, min, q1, q3, max}) {
 function intervalPlot({change, low, high}, reach, threshold) {
   const x = value => 120 + 114 * Math.max(-1, Math.min(1, Math.log1p(value ?? Infinity) / reach));
   return svg('svg', {width: 240, height: 20},
-    svg('rect', {x: x(-threshold), width: x(threshold) - x(-threshold), height: 20, fill: 'var(--line)'}),
+    svg('rect', {x: 240 - x(threshold), width: 2 * x(threshold) - 240, height: 20, fill: 'var(--line)'}),
     svg('rect', {x: 119.5, width: 1, height: 20, fill: 'var(--soft)'}),
     svg('line', {x1: x(low ?? -1), x2: x(high), y1: 10, y2: 10, stroke: 'currentColor', 'stroke-width': 2}),
     svg('circle', {cx: x(change ?? 0), cy: 10, r: 4, fill: 'currentColor'}));

@@ -26,7 +26,7 @@ const tableCard = (head, body) =>
 const colour = i => `var(--c${i % 10})`;
 const counted = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
 const shorten = (text, most) => (text.length > most ? text.slice(0, most - 1) + '…' : text);
-const signedPercent = x => (x === null ? '?' : `${x < 0 ? '−' : '+'}${Math.abs(100 * x).toFixed(1)}%`);
+const signedPercent = x => (x === null || x <= -1 ? '?' : `${x < 0 ? '−' : '+'}${Math.abs(100 * x).toFixed(1)}%`);
 const naturally = new Intl.Collator('en', {numeric: true}).compare;
 
 function groupBy(items, keyOf) {
@@ -132,4 +132,14 @@ function frame(width, height, xScale, yScale, xTitle, left = 66) {
     svg('line', {class: 'mark', x1: x(value), x2: x(value), y1: top, y2: bottom}),
     svg('text', {x: x(value), y: top - 3, 'text-anchor': 'middle'}, label));
   return {node, x, y, left, right, top, bottom, markLevel, markColumn};
+}
+
+// Ticks at the axis's own values, so that they read as the user wrote them.
+function sweepScale(rows, axis) {
+  const ticks = [...new Map(rows.map(row => [axis.number(row), axis.label(row)]))];
+  ticks.sort((a, b) => a[0] - b[0]);
+  const [low, high] = [ticks[0][0], ticks.at(-1)[0]];
+  const middle = ticks[(ticks.length - 1) >> 1][0];
+  const warp = low > 0 && high / low >= 8 && middle < high / 3 ? Math.log : value => value;
+  return {ticks, at: v => 0.03 + 0.94 * ((warp(v) - warp(low)) / (warp(high) - warp(low)) || 0)};
 }

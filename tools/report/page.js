@@ -7,11 +7,11 @@ for (const file of data.files) file.label = namesDiffer ? baseName(file) : file.
 
 // The inverse of `packed_row` in report.cpp.
 function unpack([file, benchmark, name, axes, device, gpu, status, reason, warnings,
-                 time, samples = [], metrics = [], kernels = [], clocks, versus, facts]) {
+                 time, samples = [], metrics = [], kernels = [], clocks, versus, facts, processes]) {
   const text = data.texts;
   const row = {
     file: data.files[file], benchmark: text[benchmark], name: text[name], status,
-    reason: text[reason], samples, clocks, versus,
+    reason: text[reason], samples, clocks, versus, processes,
     axes: axes.map(([key, label, number]) => ({name: text[key], label, number})),
     warnings: warnings.map(([code, message]) => ({code: text[code], message: text[message]})),
     metrics: metrics.map(([key, value, unit]) => ({name: text[key], value, unit: text[unit]})),
@@ -30,7 +30,7 @@ function unpack([file, benchmark, name, axes, device, gpu, status, reason, warni
     row.time = {median, low, high, min, q1, q3, max, count};
     row.margin = count > 1 ? 100 * Math.max(high - median, median - low) / median : NaN;
     [row.timer, row.cache, row.verified, row.pacing, row.batch, row.stoppedBy, row.load,
-     row.clockRate, row.celsius, row.watts, row.throttled] = facts;
+     row.clockRate, row.celsius, row.watts, row.throttled, row.dirtyShare] = facts;
   }
   return row;
 }
@@ -39,7 +39,7 @@ const allRows = data.rows.map(unpack);
 const allChanges = (data.changes?.rows ?? []).map(([before, after, verdict, time]) => {
   const entry = {before: allRows[before], after: allRows[after], verdict};
   entry.row = entry.after ?? entry.before;
-  if (time) [entry.change, entry.low, entry.high, entry.baseTime, entry.newTime] = time;
+  if (time) [entry.change, entry.low, entry.high, entry.baseTime, entry.newTime, entry.advice] = time;
   entry.row.change = entry;
   if (entry.before) entry.before.verdict = verdict;
   return entry;
@@ -78,7 +78,8 @@ function inParts(parent, items, step, noun, draw) {
   let shown = 0;
   const button = el('button', {class: 'more', click: more});
   function more() {
-    fill(parent, {}, items.slice(shown, shown += step).map(draw));
+    fill(parent, {}, items.slice(shown, shown + step).map(draw));
+    shown += step;
     button.textContent = `Show more (${counted(Math.max(items.length - shown, 0), noun)} left)`;
     button.hidden = shown >= items.length;
   }
@@ -131,6 +132,8 @@ function drawChanges() {
   const ends = changes.flatMap(entry => [entry.low, entry.high]).map(end => Math.abs(Math.log1p(end)));
   const reach = Math.min(Math.max(extent(ends)[1], 0.05), 1.5);
   const state = (row, ns) => row && (row.time ? quantity(ns ?? row.time.median, 'ns') : row.status);
+  const advice = [...new Set(changes.map(entry => data.texts[entry.advice]))].filter(Boolean);
+  const mark = entry => data.texts[entry.advice] && ` [${advice.indexOf(data.texts[entry.advice]) + 1}]`;
   const body = el('tbody');
   const more = inParts(body, changes, 10, 'row', entry => {
     const timed = entry.change !== undefined;
@@ -141,14 +144,15 @@ function drawChanges() {
       el('td', {class: 'number'}, timed && el('b', {}, signedPercent(entry.change))),
       el('td', {class: 'number soft'}, timed && `[${signedPercent(entry.low)}, ${signedPercent(entry.high)}]`),
       el('td', {class: toneOf(entry.verdict)}, timed && intervalPlot(entry, reach, data.changes.threshold)),
-      el('td', {class: toneOf(entry.verdict)}, entry.verdict));
+      el('td', {class: toneOf(entry.verdict)}, entry.verdict, mark(entry)));
   });
   const head = [el('th', {}, 'Row'),
                 ['Base', 'New', 'Change', 'Interval'].map(name => el('th', {class: 'number'}, name)),
                 el('th', {class: 'centred'}, '← faster · slower →'), el('th', {}, 'Verdict')];
   show('changes', el('h2', {}, `From ${data.files[0].label} to ${data.files[1].label}: ${data.changes.tally}`),
        changes.length > 0 && tableCard(head, body),
-       more, el('p', {class: 'soft'}, data.changes.notes.join(' ')));
+       more, advice.map((text, i) => el('p', {class: 'advice'}, `[${i + 1}] undecided: ${text}`)),
+       el('p', {class: 'soft'}, data.changes.notes.join(' ')));
 }
 
 function drawCharts() {
@@ -158,6 +162,10 @@ function drawCharts() {
        inParts(grid, benchmarks, 8, 'benchmark',
                ([name, rows]) => [sweepCard(name, rows), ratioCard(name, rows)]));
 }
+
+// A speed-up of 0.07 is 14 times slower.
+const versusText = ({speedup, verdict}) =>
+  `${quantity(verdict === 'slower' ? 1 / speedup : speedup, 'x')} ${verdict}`;
 
 // Each has a `key` to sort by, and may draw its `cell` otherwise.
 function tableColumns(rows) {
@@ -183,7 +191,7 @@ function tableColumns(rows) {
       title: name, style: 'number', key: row => metricOf(row, name)?.value,
       cell: row => quantity(metricOf(row, name)?.value, metricOf(row, name)?.unit)})),
     rows.some(row => row.versus) && {title: 'Speed-up', style: 'number', key: row => row.versus?.speedup,
-      cell: ({versus}) => versus && el('span', {class: versus.verdict}, `${quantity(versus.speedup, 'x')} ${versus.verdict}`)},
+      cell: ({versus}) => versus && el('span', {class: versus.verdict}, versusText(versus))},
     allChanges.length > 0 && {title: 'Change', style: 'number', key: row => row.change?.change,
       cell: ({change}) => change?.change !== undefined && el('span', {class: change.verdict}, signedPercent(change.change))},
     {title: 'Clock', key: row => row.time && `${row.timer}, ${row.cache}`},
@@ -202,9 +210,12 @@ function detail(row, span) {
     ['Median', interval(time.median, time.low, time.high, 'ns')],
     ['Clocks', row.clocks.map(([name, ns]) => `${name} ${quantity(ns, 'ns')}`).join('\n')],
     ['Samples', `${time.count}${row.batch > 1 ? ` of ${row.batch} runs` : ''}, ${row.pacing}`],
+    ['Processes', row.processes.length > 0 && `${row.processes.length}, with medians from ${
+      extent(row.processes).map(ns => quantity(ns, 'ns')).join(' to ')}`],
+    ['Cache', row.cache + (row.dirtyShare === null ? '' : `, ${Math.round(100 * row.dirtyShare)}% of L2 dirty`)],
     ['Stopped by', data.texts[row.stoppedBy]],
     ['Output', row.verified ? 'verified' : 'not verified'],
-    [`Against ${versus?.baseline}`, versus && interval(versus.speedup, versus.low, versus.high, 'x')],
+    [`Speed-up over ${versus?.baseline}`, versus && interval(versus.speedup, versus.low, versus.high, 'x')],
     ...row.metrics.map(entry => [entry.name, quantity(entry.value, entry.unit)]),
     ['Under load', row.load > 0 && quantity(row.load, 'ns')],
     ['GPU', [quantity(row.clockRate, 'Hz'), quantity(row.celsius, '°C'), quantity(row.watts, 'W'),

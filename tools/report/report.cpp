@@ -15,14 +15,14 @@
 namespace gpubench::detail::tools {
 namespace {
 
-/// `script` draws the page from `data`, which is JSON.
-std::string page_of(const std::string& data, std::string_view script) {
+/// `scripts` draw the page from `data`, which is JSON.
+std::string page_of(const std::string& data, const std::vector<std::string_view>& scripts) {
   const std::size_t slot = page_html.find("</body>");
   std::string page = fmt::format("{}<style>\n{}</style>\n", page_html.substr(0, slot), page_css);
   page += R"(<script type="application/json" id="data">)";
   // Inside a script element, only "<" can start trouble.
   for (const char c : data) c == '<' ? page += "\\u003c" : page += c;
-  for (const std::string_view code : {draw_js, charts_js, script}) {
+  for (const std::string_view code : scripts) {
     page.append("</script>\n<script>\n").append(code);
   }
   return page.append("</script>\n").append(page_html.substr(slot));
@@ -80,12 +80,14 @@ json packed_row(const result& row, std::size_t file, name_index& texts) {
   out.push_back(tuple_of(encode(row.timer), encode(row.cache), row.verified, encode(row.pacing),
                          row.batch, texts(row.stopped_by), nanoseconds(row.load_seconds),
                          encode(row.gpu.sm_clock_hz), encode(row.gpu.temperature_celsius),
-                         encode(row.gpu.power_watts), texts(join(row.gpu.throttle_reasons, ", "))));
+                         encode(row.gpu.power_watts), texts(join(row.gpu.throttle_reasons, ", ")),
+                         encode(row.dirty_share)));
+  out.push_back(packed_samples(row.process_medians));
   return out;
 }
 
 /// The changes from the first run to the second, which name rows by their place in both together.
-json packed_changes(const report& base, const report& next) {
+json packed_changes(const report& base, const report& next, name_index& texts) {
   const auto place = [](const result* row, const report& run, std::size_t first) {
     return row == nullptr ? json()
                           : json(first + static_cast<std::size_t>(row - run.results.data()));
@@ -100,7 +102,7 @@ json packed_changes(const report& base, const report& next) {
                           place(change->after, next, base.results.size()), encode(change->kind));
       if (const auto& time = change->time) {
         out.push_back(tuple_of(time->change, time->low, time->high, nanoseconds(time->base_seconds),
-                               nanoseconds(time->new_seconds)));
+                               nanoseconds(time->new_seconds), texts(time->advice)));
       }
       return out;
     });
@@ -136,11 +138,11 @@ std::string results_page(const std::vector<report>& runs, const json& files) {
         for (const result& row : runs[file].results) out.value(packed_row(row, file, texts));
       }
     });
-    out.key("texts").value(texts.names());
     out.key("files").value(files);
-    out.key("changes").value(runs.size() == 2 ? packed_changes(runs[0], runs[1]) : json());
+    out.key("changes").value(runs.size() == 2 ? packed_changes(runs[0], runs[1], texts) : json());
+    out.key("texts").value(texts.names());
   });
-  return page_of(std::move(out).text(), page_js);
+  return page_of(std::move(out).text(), {draw_js, charts_js, page_js});
 }
 
 /// As results.json has it, with the words that the terminal shows too.
@@ -161,7 +163,7 @@ int report_main(command_line& line, const terminal& io) {
   const std::string& output = line.require(output_flag);
   if (!line.parse()) return exit_status::success;
 
-  check_outputs({output}, inputs);
+  const output_claims held = claim_outputs({{output, "--output"}}, inputs);
   std::vector<report> runs;
   json files = json::array();
   json winners = json::array();
@@ -179,7 +181,7 @@ int report_main(command_line& line, const terminal& io) {
   if (!runs.empty() && runs.size() < inputs.size())
     throw usage_error("tuning results need a report of their own");
   write_output(output,
-               runs.empty() ? page_of(dump_line({{"winners", winners}}), tuning_js)
+               runs.empty() ? page_of(dump_line({{"winners", winners}}), {draw_js, tuning_js})
                             : results_page(runs, files),
                io);
   return exit_status::success;

@@ -16,6 +16,7 @@
 
 #include "shared/process.hpp"
 #include "shared/toolchain.hpp"
+#include "shared/warden.hpp"
 
 namespace gpubench::detail::tools {
 
@@ -29,11 +30,13 @@ inline void make_folder(const fs::path& path) {
   if (problem) fail_file("write", path.native(), problem.value());
 }
 
-/// A new folder, removed with all that it holds.
+/// A new folder, removed with all that it holds, even if this process is killed.
 class temporary_folder {
  public:
   explicit temporary_folder(const fs::path& parent) : path_(parent / "tmp-XXXXXX") {
     if (::mkdtemp(path_.data()) == nullptr) fail_file("write", parent.native());
+    // The second time for what a child wrote as it was being ended.
+    guard_.emplace(R"(rm -rf -- "$0"; sleep 1; rm -rf -- "$0")", path_);
   }
   temporary_folder(const temporary_folder&) = delete;
   temporary_folder& operator=(const temporary_folder&) = delete;
@@ -46,6 +49,7 @@ class temporary_folder {
 
  private:
   std::string path_;
+  std::optional<warden> guard_;
 };
 
 /// The prerequisites of the rule in a Makefile of dependencies.

@@ -48,6 +48,8 @@ bool command_line::parse() const {
     const std::string value = declared.usage.substr(declared.names().size());
     const auto take_all = [&, value](const strings& texts) {
       for (const std::string& text : texts) {
+        // As from a script's variable that was never set.
+        if (text.empty()) throw usage_error(declared.name() + " needs a value, and got ''");
         if (!declared.choices.empty() && std::ranges::count(declared.choices, text) == 0) {
           throw usage_error(unknown_name(declared.name() + " value", text, declared.choices));
         }

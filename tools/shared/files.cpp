@@ -1,7 +1,4 @@
-#include <filesystem>
 #include <ostream>
-#include <set>
-#include <system_error>
 
 #include <gpubench/report/detail/journal_file.hpp>
 #include <gpubench/report/json.hpp>
@@ -29,20 +26,12 @@ std::vector<result> take_journal_rows(std::string_view& text) {
   return rows;
 }
 
-void check_outputs(const strings& outputs, const strings& inputs) {
-  std::set<std::filesystem::path> taken;
-  for (const auto& output : outputs) {
-    if (output.empty()) continue;
-    const auto target = claim_output(output);
-    if (target.empty()) continue;
-    if (!taken.insert(target).second) throw usage_error("two outputs go to '" + output + "'");
-    for (const auto& input : inputs) {
-      std::error_code absent;
-      if (std::filesystem::equivalent(input, target, absent)) {
-        throw usage_error("the output '" + output + "' is also an input; choose another name");
-      }
-    }
+output_claims claim_outputs(const std::vector<named_file>& outputs, const strings& inputs) {
+  output_claims claims(mapped(inputs, [](auto& path) { return named_file{path, "an input"}; }));
+  for (const named_file& output : outputs) {
+    if (!output.path.empty()) claims.claim(output);
   }
+  return claims;
 }
 
 void write_output(const std::string& path, std::string_view text, const terminal& io) {

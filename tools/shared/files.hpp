@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <gpubench/core/report.hpp>
+#include <gpubench/report/detail/output_claims.hpp>
 
 #include "shared/lists.hpp"
 
@@ -18,6 +19,7 @@ struct terminal {
   std::ostream& err;
   std::size_t columns = 100;
   bool interactive = false;  ///< `err` can show a progress line.
+  std::size_t err_columns = 100;
 };
 
 // These wrap report/json.hpp, which is slow to compile, so that the command compiles it once.
@@ -29,9 +31,10 @@ report parse_printed_report(std::string_view output);
 std::vector<result> take_journal_rows(std::string_view& text);
 std::string report_text(const report& run);
 
-/// Refuses, before any work, outputs that cannot be written or that would replace an input or each
-/// other. An empty path is an output that was not asked for, and "-" is standard output.
-void check_outputs(const strings& outputs, const strings& inputs);
+/// Refuses, before any work, outputs that cannot be written, that another run is writing, or that
+/// would replace an input or each other. An empty path is an output that was not asked for.
+[[nodiscard]] output_claims claim_outputs(const std::vector<named_file>& outputs,
+                                          const strings& inputs);
 
 void write_output(const std::string& path, std::string_view text, const terminal& io);
 

@@ -4,11 +4,16 @@
 #include <functional>
 #include <string>
 
+#include <gpubench/app/detail/signals.hpp>
+
 #include "shared/lists.hpp"
 
 namespace gpubench::detail::tools {
 
 using stop_check = std::function<bool()>;
+
+/// For a verb that holds a `signal_guard`.
+inline bool interrupted() { return signal_guard::received() != 0; }
 
 struct finished_process {
   int status = -1;  ///< The exit status, or -1 after a signal.
@@ -24,8 +29,8 @@ struct finished_process {
 /// Runs `command` to its end with no input. A program named without a slash is sought on PATH.
 /// Throws `usage_error` when it cannot be started. Several threads may call this at once.
 ///
-/// With `stop`, it runs in a process group of its own, which is ended once `stop` returns true.
-finished_process run_process(strings command, const stop_check& stop = {});
+/// It is ended once `stop` returns true. What it starts outlives neither it nor this process.
+finished_process run_process(const strings& command, const stop_check& stop = {});
 
 /// Replaces this process with `program`. `arguments` begin with the name that it is to go by.
 [[noreturn]] void become(const std::string& program, strings arguments);

@@ -20,7 +20,7 @@ class status_line {
 
   /// On a terminal, in place of the line before.
   void draw(const std::string& line) const {
-    if (io_.interactive) io_.err << "\r\x1b[K" << cut(line, io_.columns - 1) << std::flush;
+    if (io_.interactive) io_.err << "\r\x1b[K" << cut(line, io_.err_columns - 1) << std::flush;
   }
 
   /// May be called often. A log gets a line every ten seconds.

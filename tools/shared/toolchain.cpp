@@ -23,7 +23,13 @@ fs::path folder_holding(const std::string& file, const std::vector<fs::path>& fo
   throw usage_error("cannot find " + file + "; " + advice);
 }
 
-/// On PATH, or else in the toolkit.
+}  // namespace
+
+std::string environment(const char* name, const std::string& otherwise) {
+  const char* const value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
 fs::path find_program(const fs::path& name) {
   if (name.has_parent_path()) return name;
   const std::string toolkit = environment("CUDA_PATH", "/usr/local/cuda");
@@ -31,13 +37,6 @@ fs::path find_program(const fs::path& name) {
     if (::access((folder / name).c_str(), X_OK) == 0) return folder / name;
   }
   return name;
-}
-
-}  // namespace
-
-std::string environment(const char* name, const std::string& otherwise) {
-  const char* const value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
 std::string stamp_of(const fs::path& file) {
@@ -151,6 +150,11 @@ std::string toolchain::identity() const {
   append(parts, compile({}, {}, {}));
   append(parts, link({}, {}));
   return join(parts, "\n");
+}
+
+int visible_gpus() {
+  int count = 0;
+  return has_driver() && cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
 found_gpu find_gpu(int index) {

@@ -13,6 +13,9 @@ namespace fs = std::filesystem;
 /// `otherwise` if the variable is unset or empty.
 std::string environment(const char* name, const std::string& otherwise = {});
 
+/// On PATH, or else in the toolkit.
+fs::path find_program(const fs::path& name);
+
 struct toolchain_options {
   bool cuda = false;
   bool times_host_code = !cuda;
@@ -60,5 +63,6 @@ struct found_gpu {
 
 /// Starts CUDA, but makes no context. Throws `no_gpu_error`.
 found_gpu find_gpu(int index);
+int visible_gpus();
 
 }  // namespace gpubench::detail::tools

@@ -42,7 +42,7 @@ struct tune_flags {
       line.add({"--threshold PCT", "The least gain that counts (default 1)", 0, 1000}, 1.0);
   const bool& resume = line.add<bool>({"--resume", "Go on from the folder's journals"});
   const std::string& shard = line.add<std::string>(
-      {"--shard I/N", "Search part I (from 0) of N; auto asks Open MPI or Slurm"}, "0/1");
+      {"--shard I/N", "Search part I (from 0) of N; auto asks MPI or Slurm"}, "0/1");
   const count& jobs =
       line.add<count>({"-j,--jobs N", "Compilers at once (default: all cores but one)", 1, 1024});
   const std::size_t& batch = line.add<std::size_t>(
@@ -55,7 +55,10 @@ struct tune_flags {
       {"--kill-after SECONDS", "Fail a variant whose case takes longer", 0.1, 1e6});
   const strings& program_flags = line.pass_on({{"--param KEY=VALUE", "A value for state::param"},
                                                {"--timer CLOCK", "As for a benchmark program"},
-                                               {"--cache MODE", "As for a benchmark program"}});
+                                               {"--cache MODE", "As for a benchmark program"},
+                                               {"--host-time MODE", "As for a benchmark program"},
+                                               {"--verify N", "As for a benchmark program"},
+                                               {"--no-cupti", "As for a benchmark program"}});
   strings compiler_flags = line.after_dashes("Flags after -- go to the compiler");
 };
 

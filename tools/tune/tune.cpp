@@ -1,4 +1,5 @@
 // `gpubench tune`: shares the budget among the compile-time cases, and searches and confirms each.
+#include "tune/compile/base_macro.hpp"
 #include "tune/confirm/finalists.hpp"
 #include "tune/search/pipeline.hpp"
 #include "verbs.hpp"
@@ -23,8 +24,16 @@ void build_baseline(tuning_run& run) {
         run.builds.parameter_user(run.baseline.object.inputs), run.units.why_not_shared()}) {
     if (!why.empty()) run.why_not_shared = why;
   }
+  base_macro_use base;
   for (const std::string& file : run.baseline.object.inputs) {
-    append(used, run.units.parameters_in(read_file(file)));
+    const std::string text = read_file(file);
+    append(used, run.units.parameters_in(text));
+    base.read(fs::path(file).filename(), text, run.declared.parameters);
+  }
+  if (base.left_undefined()) run.units.leave_base_undefined();
+  if (const std::string conflict = base.conflict(); !conflict.empty()) {
+    if (base.hides_parameter) throw usage_error(conflict);
+    run.status.notice("warning: " + conflict);
   }
   for (const parameter& range : run.declared.parameters) {
     if (std::ranges::count(used, range.macro) > 0) continue;
@@ -59,8 +68,8 @@ bool finished(const tuning_run& run, const case_key& key) {
 }
 
 /// An earlier winner stays. With a `fault`, the command fails.
-winner leave_untried(tuning_run& run, const winner& entry, const char* fault) {
-  if (fault != nullptr) {
+winner leave_untried(tuning_run& run, const winner& entry, const std::string& fault) {
+  if (!fault.empty()) {
     run.status.notice(title_of(entry.key) + ": " + fault);
     run.all_measured = false;
   }
@@ -82,7 +91,7 @@ winner tune_case(tuning_run& run, tuning_case& subject, double cases_left) {
   }
   run.step("measuring the baseline");
   const runner timer(run, subject);
-  if (timer.rows().empty()) return leave_untried(run, entry, nullptr);
+  if (timer.rows().empty()) return leave_untried(run, entry, "");
   entry.verified = timer.verified();
   if (!entry.verified) {
     run.status.notice(subject.key.benchmark + " has no verify hook, so a wrong variant could win");
@@ -100,15 +109,34 @@ winner tune_case(tuning_run& run, tuning_case& subject, double cases_left) {
   const double deadline = steady_seconds() + share;
   const double search_deadline = deadline - std::min(confirm_seconds, share / 2);
   const bool has_result = std::ranges::any_of(entry.trials, &trial::ok);
-  const bool exhausted =
+  const search_end end =
       pipeline(run, subject, timer, search_deadline, has_result ? search_deadline : deadline).run();
   if (!run.why_not_shared.empty() && run.flags.batch > 1 && !std::exchange(run.told_why, true)) {
     run.status.notice("each variant is compiled by itself, which is slower: " + run.why_not_shared);
   }
   entry.trials = run.trials(subject.key);
-  if (!entry.trials.empty()) return confirm_case(run, subject, timer, entry, deadline);
-  if (!exhausted) return leave_untried(run, entry, out_of_budget);
-  return leave_untried(run, entry, run.sharded() ? nullptr : "the constraints allow no variant");
+  const std::string rare =
+      "the search gave up, as the constraints allow too few variants to find; narrow the ranges "
+      "with --range";
+  const std::string retry = "; free some memory or lower --jobs, and add --resume";
+  if (entry.trials.empty()) {
+    if (end == search_end::out_of_budget) return leave_untried(run, entry, out_of_budget);
+    if (end == search_end::gave_up) return leave_untried(run, entry, rare);
+    if (end == search_end::killed)
+      return leave_untried(run, entry, "its variants were killed" + retry);
+    return leave_untried(run, entry, run.sharded() ? "" : "the constraints allow no variant");
+  }
+  if (end == search_end::gave_up) run.status.notice(title_of(entry.key) + ": " + rare);
+  try {
+    entry = confirm_case(run, subject, timer, entry, deadline);
+  } catch (const contender_killed& killed) {
+    return leave_untried(run, entry, "nothing was confirmed: " + killed.reason + retry);
+  }
+  if (end != search_end::killed) {
+    const search_limits limits{run.flags.budget_seconds, run.flags.most_trials};
+    run.journal.append({.seconds = run.elapsed(), .key = entry.key, .confirmed = limits});
+  }
+  return entry;
 }
 
 int tune(tuning_run& run) {
@@ -148,7 +176,7 @@ int tune_main(command_line& line, const terminal& io) {
     tuning::tuning_run run(flags, io);
     return tuning::tune(run);
   } catch (const error&) {
-    if (!tuning::interrupted()) throw;  // Whatever a signal cut short may have complained first.
+    if (!interrupted()) throw;  // Whatever a signal cut short may have complained first.
     print_error("interrupted; the same command with --resume goes on", io);
     return 128 + signal_guard::received();
   }

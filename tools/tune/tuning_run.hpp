@@ -8,7 +8,6 @@
 
 #include <gpubench/app/detail/open_device.hpp>
 #include <gpubench/app/detail/shard.hpp>
-#include <gpubench/app/detail/signals.hpp>
 
 #include "shared/status_line.hpp"
 #include "tune/compile/builder.hpp"
@@ -17,8 +16,6 @@
 #include "tune/store/journal.hpp"
 
 namespace gpubench::detail::tools::tuning {
-
-inline bool interrupted() { return signal_guard::received() != 0; }
 
 /// All but one, which the device's thread and program need.
 inline std::size_t spare_cores() {
@@ -35,6 +32,11 @@ inline declaration declaration_for(const tune_flags& flags, const std::string& t
   static_cast<void>(space({.parameters = declared.parameters}));
   for (const std::string& spec : flags.axes) parse_axis_choice(spec);
   return declared;
+}
+
+/// A task that Slurm has given a GPU of its own sees only that one.
+inline std::string default_gpu(const shard& part, int visible) {
+  return std::to_string(part.local_rank % std::max(visible, 1));
 }
 
 inline found_gpu model_of(const strings& devices) try {
@@ -68,15 +70,16 @@ struct tuning_run {
   std::string text = read_file(flags.source, std::size_t{64} << 20U);
   declaration declared = declaration_for(flags, text);
   unit_writer units{source, text, declared.parameters};
-  strings devices = flags.devices.empty() ? strings{cuda ? std::to_string(part.local_rank) : "host"}
-                                          : flags.devices;
+  strings devices = flags.devices.empty()
+                        ? strings{cuda ? default_gpu(part, visible_gpus()) : "host"}
+                        : flags.devices;
   found_gpu model = model_of(devices);
   toolchain tools{{.cuda = cuda,
                    .warnings = false,  // Whatever a failed build prints is then about its errors.
                    .compiler = flags.compiler,
                    .architectures = devices[0] == "host" ? strings{} : strings{model.architecture},
                    .flags = flags.compiler_flags}};
-  tuning_folder folder{flags.folder, source.filename(), declared.parameters};
+  tuning_folder folder{flags.folder, source, declared.parameters};
   trial_journal journal{folder.path(), part};
   builder builds{units, tools,
                  flags.build_cache.empty() ? folder.path() / "cache" : fs::path(flags.build_cache)};

@@ -18,6 +18,7 @@ struct build {
   std::shared_ptr<temporary_folder> folder{};
   std::string messages{};
   bool stopped = false;
+  bool killed = false;  ///< Not by us, and that is no verdict on what was being built.
 
   explicit operator bool() const { return folder != nullptr; }
   [[nodiscard]] std::string program() const { return *folder / "variants"; }
@@ -102,8 +103,9 @@ class builder {
     if (tool.status == 0) return made;
     const std::string messages = tool.err + tool.out;
     throw_unless_variants_fault(messages);
-    return {object, shared, nullptr, messages.empty() ? "the compiler " + tool.ending() : messages,
-            tool.stopped};
+    return {object,       shared,
+            nullptr,      messages.empty() ? "the compiler " + tool.ending() : messages,
+            tool.stopped, was_killed(tool)};
   }
 
  private:

@@ -1,8 +1,11 @@
 // What a compiler's messages say of a failed build. They are text: a compiler gives no fields.
 #pragma once
 
+#include <array>
+#include <csignal>
 #include <set>
 
+#include "shared/process.hpp"
 #include "tune/compile/units.hpp"
 
 namespace gpubench::detail::tools::tuning {
@@ -31,6 +34,23 @@ inline std::string baseline_complaint(std::string_view messages,
       return "it needs " + range.macro + "; " + where_defaults_go;
   }
   return complaint;
+}
+
+/// Whether a tool, or one that it started, ended on a signal or for want of memory.
+inline bool was_killed(const finished_process& tool) {
+  const auto says = [&](std::string_view line) {
+    // A quoted line of the source, or an error in it, may say anything.
+    if (line.starts_with(' ') || has_word(line, "assertion") || line.find("#error") != npos) {
+      return false;
+    }
+    return trimmed(line) == "Killed" ||
+           std::ranges::any_of(std::array{"signal terminated program", "died due to signal",
+                                          "terminated with signal", "failed due to signal",
+                                          "out of memory", "memory exhausted"},
+                               [&](const char* phrase) { return line.find(phrase) != npos; });
+  };
+  return !tool.stopped && (tool.signal != 0 || tool.status == 128 + SIGKILL ||
+                           std::ranges::any_of(lines_of(tool.err), says));
 }
 
 /// What every variant would run into must end the run, and not be recorded against one.

@@ -17,19 +17,6 @@ namespace gpubench::detail::tools::tuning {
 
 inline constexpr std::string_view redefined_tag = "gpubench_redefined ";
 
-struct directive {
-  std::string_view name{};
-  std::string_view rest{};
-};
-
-inline directive directive_on(std::string_view line) {
-  line = trimmed(line);
-  if (!line.starts_with('#')) return {};
-  line = trimmed(line.substr(1));
-  const std::string_view name = first_word(line);
-  return {name, trimmed(line.substr(name.size()))};
-}
-
 /// The generated file lies elsewhere, so what is included from beside the source needs its path.
 inline std::string with_full_path(std::string_view line, const std::filesystem::path& folder) {
   const std::size_t open = line.find_first_of("\"<");
@@ -65,6 +52,8 @@ class unit_writer {
   /// Empty unless the text shows that variants cannot share a file.
   [[nodiscard]] const std::string& why_not_shared() const { return why_not_shared_; }
 
+  void leave_base_undefined() { variant_base_.clear(); }
+
   /// The parameters' macros that `text` uses.
   [[nodiscard]] strings parameters_in(std::string_view text) const {
     strings macros;
@@ -92,7 +81,7 @@ class unit_writer {
     const char* const define = "#undef {0}\n#define {0} {1}\n";
     // A compiler only warns of a redefinition, after which every variant would be the default.
     const char* const check = "#if defined({0}) && ({0}) != {1}\n#error {2}{0}\n#endif\n";
-    std::string unit = "#define TUNE_BASE 0\n" + defines;
+    std::string unit = variant_base_ + defines;
     if (variants.size() == 1) {
       return fmt::format("{}{}#include \"{}\"\n{}{}{}", unit, for_each(variants[0], define),
                          path_.native(), for_each(variants[0], check), include_support, claim(0));
@@ -174,6 +163,7 @@ class unit_writer {
 
   std::filesystem::path path_;
   std::vector<parameter> parameters_;
+  std::string variant_base_ = "#define TUNE_BASE 0\n";
   std::string why_not_shared_;
   std::string head_;
   std::string body_;

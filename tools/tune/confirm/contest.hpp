@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <gpubench/core/error.hpp>
-#include <gpubench/stats/detail/intervals.hpp>
+#include <gpubench/stats/detail/threshold.hpp>
 
 #include "tune/measure/score.hpp"
 
@@ -67,10 +67,8 @@ class confirmation {
  public:
   explicit confirmation(const contest& rules)
       : rules_(rules),
-        margin_(std::log1p(rules.threshold)),
-        // Each contender and each look has its share of the risk, which lies on one side.
-        bound_(2 * whole_risk /
-               static_cast<double>(looks * std::max<std::size_t>(rules.contenders - 1, 1))),
+        // Whoever wins was picked for its result, so even its own interval takes only a share.
+        rule_(rules.threshold, risks{.own = risk_of_each(), .shared = risk_of_each()}),
         runs_(rules.contenders),
         found_{.standings = std::vector<standing>(rules.contenders)} {
     for (std::size_t i = 0; i < rules.contenders; ++i) running_.push_back(i);
@@ -90,6 +88,10 @@ class confirmation {
  private:
   static constexpr std::size_t looks = 5;  // After rounds 3, 5, 7, 9 and 11.
 
+  [[nodiscard]] double risk_of_each() const {
+    return 0.04 / static_cast<double>(looks * std::max<std::size_t>(rules_.contenders - 1, 1));
+  }
+
   /// The order turns and reverses, so that neither drift nor a neighbour favours anyone.
   void play_round() {
     std::vector<std::size_t> order = running_;
@@ -100,7 +102,7 @@ class confirmation {
       timing run = rules_.measure(contender, round);
       found_.standings[contender].samples += run.samples;
       if (run.ok()) {
-        runs_[contender].push_back(std::move(run.seconds));
+        runs_[contender].push_back(std::move(run));
         continue;
       }
       if (contender == 0) throw error("the baseline failed: " + run.reason);
@@ -109,36 +111,57 @@ class confirmation {
     }
   }
 
-  /// Of the log speed-up.
-  interval gain_of(std::size_t contender, std::size_t over) {
+  /// The change in time from `over` to `contender`, in rows of these weights.
+  [[nodiscard]] estimate change_of(std::size_t contender, std::size_t over,
+                                   std::span<const double> weights) const {
+    const double total = mean_of(weights) * static_cast<double>(weights.size());
     std::vector<double> logs(found_.rounds);
-    for (std::size_t i = 0; i < logs.size(); ++i) {
-      logs[i] = std::log(score_of(runs_[over][i], runs_[contender][i], rules_.weights).speedup);
+    double tick = 0;
+    for (std::size_t row = 0; row < weights.size(); ++row) {
+      if (weights[row] == 0) continue;
+      const row_times times = on_one_clock(row, runs_[over], runs_[contender]);
+      for (std::size_t i = 0; i < logs.size(); ++i) {
+        logs[i] -= weights[row] / total * std::log(speedup_of(times.baseline[i], times.variant[i]));
+      }
+      tick += weights[row] / total * runs_[over][0].rows[row].tick_seconds /
+              std::max(median_of(times.baseline), 1e-12);
     }
-    return paired_change(logs, bound_);
+    estimate found = paired_change(logs);
+    found.tick = tick;
+    return found;
+  }
+
+  interval bounds_of(std::size_t contender, std::size_t over) {
+    return rule_.around(change_of(contender, over, rules_.weights));
+  }
+  bool beats(std::size_t contender, std::size_t over) {
+    return rule_.verdict(bounds_of(contender, over)) == verdict_kind::faster;
+  }
+  bool may_beat(std::size_t contender, std::size_t over) {
+    return bounds_of(contender, over).low < -rule_.margin();
   }
 
   void update_standing(std::size_t contender) {
     standing& entry = found_.standings[contender];
     entry.row_speedups.clear();
-    for (std::size_t row = 0; row < rules_.weights.size(); ++row) {
-      std::vector<double> logs(found_.rounds);
-      for (std::size_t i = 0; i < logs.size(); ++i) {
-        logs[i] = std::log(speedup_of(runs_[0][i][row], runs_[contender][i][row]));
-      }
-      entry.row_speedups.push_back(std::exp(mean_of(logs)));
+    std::vector<double> only(rules_.weights.size());
+    for (double& weight : only) {
+      weight = 1;
+      entry.row_speedups.push_back(std::exp(-change_of(contender, 0, only).change));
+      weight = 0;
     }
-    const interval overall = gain_of(contender, 0);
-    entry.scored = {std::exp(overall.mean), std::ranges::min(entry.row_speedups)};
-    entry.low = std::exp(overall.low());
-    entry.high = std::exp(overall.high());
+    const estimate overall = change_of(contender, 0, rules_.weights);
+    const interval bounds = rule_.around(overall);
+    entry.scored = {std::exp(-overall.change), std::ranges::min(entry.row_speedups)};
+    entry.low = std::exp(-bounds.high);
+    entry.high = std::exp(-bounds.low);
   }
 
   /// Whether more rounds are unlikely to change the winner.
   bool decide() {
     for (const std::size_t contender : running_) update_standing(contender);
     bool incumbent = rules_.has_incumbent && std::ranges::count(running_, 1U) > 0;
-    if (incumbent && gain_of(0, 1).low() > margin_) {
+    if (incumbent && beats(0, 1)) {
       std::erase(running_, 1);
       incumbent = false;
     }
@@ -147,31 +170,30 @@ class confirmation {
     std::vector<std::size_t> hopeful;
     for (const std::size_t contender : std::vector(running_)) {
       if (contender < (rules_.has_incumbent ? 2U : 1U)) continue;
-      const interval over_baseline = gain_of(contender, 0);
-      const interval over_holder = gain_of(contender, incumbent ? 1 : 0);
-      if (std::min(over_baseline.high(), over_holder.high()) <= margin_) {
+      const std::size_t holder = incumbent ? 1 : 0;
+      if (!may_beat(contender, 0) || !may_beat(contender, holder)) {
         std::erase(running_, contender);
         continue;
       }
       hopeful.push_back(contender);
-      const bool proven = std::min(over_baseline.low(), over_holder.low()) > margin_;
+      const bool proven = beats(contender, 0) && beats(contender, holder);
       if (proven && (best == 0 || speedup(contender) > speedup(best))) best = contender;
     }
     found_.winner = best != 0 ? best : incumbent ? 1 : 0;
     if (best == 0) {
-      const bool doubted = incumbent && gain_of(0, 1).mean > margin_;
+      const bool doubted = incumbent && change_of(0, 1, rules_.weights).change < -rule_.margin();
       return hopeful.empty() && !doubted;
     }
     return std::ranges::all_of(hopeful, [&](std::size_t rival) {
-      if (found_.rounds >= usual_rounds) return speedup(rival) < speedup(best) * std::exp(margin_);
-      return gain_of(rival, best).high() <= margin_;
+      if (found_.rounds >= usual_rounds)
+        return speedup(rival) < speedup(best) * (1 + rules_.threshold);
+      return !may_beat(rival, best);
     });
   }
 
   const contest& rules_;
-  double margin_;
-  critical_values bound_;
-  std::vector<std::vector<std::vector<double>>> runs_;  ///< By contender, round and row.
+  threshold_rule rule_;
+  std::vector<std::vector<timing>> runs_;  ///< By contender and round.
   std::vector<std::size_t> running_;
   contest_result found_;
 };

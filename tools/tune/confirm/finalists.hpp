@@ -8,6 +8,11 @@
 
 namespace gpubench::detail::tools::tuning {
 
+/// Ends a confirmation that cannot be fair to every contender.
+struct contender_killed {
+  std::string reason;
+};
+
 /// No compiler is still running when this returns, to disturb the samples.
 inline std::vector<build> build_each(tuning_run& run, const std::string& defines,
                                      const std::vector<point>& points) {
@@ -21,6 +26,11 @@ inline std::vector<build> build_each(tuning_run& run, const std::string& defines
       }));
     }
     for (auto& each : running) built.push_back(each.get());
+  }
+  for (std::size_t i = 0; i < built.size(); ++i) {
+    // With no other compiler beside it, memory may now suffice.
+    if (built[i].killed) built[i] = run.builds.variants(defines, {&points[i], 1}, interrupted);
+    if (built[i].killed) throw contender_killed{main_complaint(built[i].messages)};
   }
   return built;
 }
@@ -43,9 +53,12 @@ inline winner challenge(tuning_run& run, const tuning_case& subject, const runne
     } else if (const build& own = built[contender - 1]; !own) {
       found = {trial_status::compile_failed, main_complaint(own.messages)};
     } else {
-      for (const auto& timed : timer.time_variants(own, {0}, request)) found = timed.value();
+      for (int attempt = 0; attempt == 0 || (found.killed && attempt < 2); ++attempt) {
+        for (const auto& timed : timer.time_variants(own, {0}, request)) found = timed.value();
+      }
     }
     run.step(step);  // What an interruption cut short must not count.
+    if (found.killed) throw contender_killed{found.reason};
     return found;
   };
   const contest_result decided = confirmation(rules).run();
@@ -109,8 +122,6 @@ inline winner confirm_case(tuning_run& run, const tuning_case& subject, const ru
     entry.outcome = outcome_kind::untried;
   }
   run.folder.keep(entry);
-  const search_limits limits{run.flags.budget_seconds, run.flags.most_trials};
-  run.journal.append({.seconds = run.elapsed(), .key = entry.key, .confirmed = limits});
   return entry;
 }
 

@@ -48,7 +48,10 @@ inline timing failure_of(const result& row) {
   const trial_status status = row.failure == failure_kind::wrong_output ? trial_status::wrong_output
                               : row.failure == failure_kind::timed_out  ? trial_status::timed_out
                                                                         : trial_status::run_failed;
-  return failure(status, row, row.reason);
+  timing failed = failure(status, row, row.reason);
+  // A variant's own faults raise other signals.
+  failed.killed = row.failure == failure_kind::crashed && row.reason.find("signal 9 ") != npos;
+  return failed;
 }
 
 struct run_request {
@@ -88,6 +91,7 @@ class runner {
     if (!first.complaint.empty()) throw error("the baseline failed: " + first.complaint);
     case_count_ = cases.size();
     first_baseline_ = read(first, "").value();
+    if (!first_baseline_.ok()) throw error("the baseline failed: " + first_baseline_.reason);
   }
 
   /// Those that the baseline measured, with their weights. None if it skipped them all.
@@ -117,6 +121,7 @@ class runner {
         if (!sound && (suffix != suffixes[0] || request.stop())) break;
         if (!next && !built.shared) {
           next = {run.hung ? trial_status::timed_out : trial_status::run_failed, run.complaint};
+          next->killed = run.killed;
         }
         found.push_back(std::move(next));
         if (!sound) break;
@@ -128,8 +133,10 @@ class runner {
  private:
   struct program_run {
     std::vector<result> rows{};
+    run_context context{};
     std::string complaint{};
     bool hung = false;
+    bool killed = false;
   };
 
   [[nodiscard]] row_speedup describe(const result& row) const {
@@ -168,8 +175,12 @@ class runner {
       static_cast<void>(
           time_baseline(request));  // It throws if the GPU is gone, not the variant wrong.
     }
-    program_run run{.hung = watch.hung()};
-    if (fs::exists(file)) run.rows = load_report(file).results;
+    program_run run{.hung = watch.hung(), .killed = ran.signal == SIGKILL && !ran.stopped};
+    if (fs::exists(file)) {
+      report written = load_report(file);
+      run.rows = std::move(written.results);
+      run.context = std::move(written.context);
+    }
     if (ran.status != 0 || run.rows.empty()) {
       const std::string said = main_complaint(ran.err);
       run.complaint = run.hung ? "the program hung outside any case"
@@ -208,8 +219,12 @@ class runner {
         return failure(trial_status::wrong_output, row,
                        "it has no verify hook, but the baseline has");
       }
-      found.seconds.push_back(row.time.median);
-      found.low.push_back(row.time.low);
+      if (misses_work(row, row.timer)) {
+        return failure(trial_status::run_failed, row,
+                       "the trace clock misses part of its work; tune with --timer auto");
+      }
+      found.rows.push_back({row, tick_seconds_of(row, run.context)});
+      found.rows.back().samples = std::vector<double>();
       found.samples += row.time.count;
     }
     return found;

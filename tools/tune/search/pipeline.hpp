@@ -24,6 +24,14 @@ struct job {
   std::optional<cached_variant> kept{};
   std::string suspicion{};  ///< What went wrong in a shared file, which may have been the cause.
   build built{};
+  bool killed_before = false;
+};
+
+enum class search_end {
+  exhausted,
+  out_of_budget,
+  gave_up,  ///< Allowed variants are too rare to find.
+  killed,   ///< Some variants got no verdict.
 };
 
 class pipeline {
@@ -41,8 +49,7 @@ class pipeline {
     proposed_ = tried_;
   }
 
-  /// Returns whether no variant is left untried.
-  bool run() {
+  search_end run() {
     {
       std::vector<std::jthread> threads;
       lock held(mutex_);
@@ -65,7 +72,9 @@ class pipeline {
     }
     if (problem_) std::rethrow_exception(problem_);
     tuning_run::stop_if_interrupted();
-    return dry_ && tried_ == proposed_;
+    if (killed_ > 0) return search_end::killed;
+    if (!dry_ || tried_ < proposed_) return search_end::out_of_budget;
+    return search_.gave_up() ? search_end::gave_up : search_end::exhausted;
   }
 
  private:
@@ -135,6 +144,18 @@ class pipeline {
     waiting_.push_back(std::move(again));
   }
 
+  /// A variant gets a second try, alone. After that it is left out of the journal, for `--resume`.
+  void retry_killed(const job& failed, const point& values, const std::string& why) {
+    if (!failed.killed_before) {
+      retry({values});
+      waiting_.back().killed_before = true;
+      return;
+    }
+    run_.status.notice(subject_.variants.name(values) + " is left untried: " + why);
+    search_.report(values, std::nullopt);
+    ++killed_;
+  }
+
   void compile(lock& held) {
     for (;; changed_.notify_all()) {
       changed_.wait(held, [&] { return stopped_ || (!stopping() && has_work()); });
@@ -164,7 +185,8 @@ class pipeline {
     held.unlock();
     next.built = next.kept ? run_.builds.link(next.kept->object, next.kept->shared, stop)
                            : run_.builds.variants(defines, next.points, stop);
-    if (!next.built && !next.built.shared && !defines_work_) check_defines(defines, held);
+    if (!next.built && !next.built.shared && !next.built.killed && !defines_work_)
+      check_defines(defines, held);
     held.lock();
     if (stopping()) return;
     const bool compiled = next.built.object.tool.has_value();
@@ -177,6 +199,10 @@ class pipeline {
       }
       load_.built += count;
       ready_.push_back(std::move(next));
+    } else if (next.built.killed) {
+      for (const point& values : next.points) {
+        retry_killed(next, values, main_complaint(next.built.messages));
+      }
     } else if (defines != subject_.defines) {
       retry(std::move(next.points));
     } else if (next.built.shared) {
@@ -193,7 +219,7 @@ class pipeline {
     std::call_once(defines_checked_, [&] {
       if (defines.empty()) return;
       const build narrowed = run_.builds.baseline(defines, [this] { return stopping(); });
-      if (narrowed || narrowed.stopped) return;
+      if (narrowed || narrowed.stopped || narrowed.killed) return;
       held.lock();
       subject_.defines.clear();
       held.unlock();
@@ -239,12 +265,13 @@ class pipeline {
         if (run_.sharing_proven) run_.why_not_shared.clear();
       }
       for (std::size_t i = 0; i < found.size(); ++i) {
-        // A namespace can change what a source means, and a neighbour can crash before main.
-        if (!found[i] || (next.built.shared && !run_.sharing_proven)) {
+        if (found[i] && found[i]->killed) {
+          retry_killed(next, next.points[i], found[i]->reason);
+        } else if (!found[i] || (next.built.shared && !run_.sharing_proven)) {
+          // A namespace can change what a source means, and a neighbour can crash before main.
           retry({next.points[i]}, found[i] ? found[i]->reason : "the shared program did not run");
         } else {
-          record(next.points[i], *found[i],
-                 found[i]->ok() ? lane.score_of(found[i]->seconds) : score{});
+          record(next.points[i], *found[i], found[i]->ok() ? lane.score_of(*found[i]) : score{});
         }
       }
     }
@@ -290,6 +317,7 @@ class pipeline {
   std::size_t proposed_ = 0;
   std::size_t tried_ = 0;
   std::size_t failed_ = 0;
+  std::size_t killed_ = 0;
   bool dry_ = false;
   double best_ = 1;       ///< Of this run, or the baseline.
   double best_ever_ = 0;  ///< Earlier runs included.

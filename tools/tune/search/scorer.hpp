@@ -1,8 +1,6 @@
 // Scores variants on one device: a few samples of each, and more of those that may be best.
 #pragma once
 
-#include <deque>
-
 #include "tune/measure/runner.hpp"
 
 namespace gpubench::detail::tools::tuning {
@@ -15,8 +13,9 @@ class scorer {
     if (first_device) add_baseline(timer.first_baseline());
   }
 
-  [[nodiscard]] score score_of(std::span<const double> seconds) const {
-    return tuning::score_of(baseline_, seconds, weights_);
+  [[nodiscard]] score score_of(const timing& run,
+                               double summary::* figure = &summary::median) const {
+    return tuning::score_of(baseline_, run, weights_, figure);
   }
 
   variant_timings measure(const build& built, const std::vector<std::size_t>& slots, double best) {
@@ -24,12 +23,13 @@ class scorer {
     if (baseline_.empty()) return {};
     variant_timings found = timer_.time_variants(built, slots, request_);
     for (const auto& quick : found) {
-      if (quick && quick->ok()) best = std::max(best, score_of(quick->seconds).speedup);
+      if (quick && quick->ok()) best = std::max(best, score_of(*quick).speedup);
     }
     std::vector<std::size_t> places;
     std::vector<std::size_t> close;
     for (std::size_t i = 0; i < found.size(); ++i) {
-      if (!found[i] || !found[i]->ok() || score_of(found[i]->low).speedup < best) continue;
+      if (!found[i] || !found[i]->ok() || score_of(*found[i], &summary::low).speedup < best)
+        continue;
       places.push_back(i);
       close.push_back(slots[i]);
     }
@@ -47,12 +47,8 @@ class scorer {
 
   /// Clocks and temperature drift, so the baseline is the median of its last three runs.
   void add_baseline(const timing& run) {
-    recent_.push_back(run.seconds);
-    if (recent_.size() > 3) recent_.pop_front();
-    baseline_.clear();
-    for (std::size_t row = 0; row < weights_.size(); ++row) {
-      baseline_.push_back(median_of(mapped(recent_, [&](auto& each) { return each[row]; })));
-    }
+    baseline_.push_back(run);
+    if (baseline_.size() > 3) baseline_.erase(baseline_.begin());
     stale_at_ = steady_seconds() + std::max(10.0, 25 * timer_.baseline_run_seconds());
   }
 
@@ -67,8 +63,7 @@ class scorer {
   const runner& timer_;
   run_request request_;
   std::vector<double> weights_;
-  std::deque<std::vector<double>> recent_;
-  std::vector<double> baseline_;
+  std::vector<timing> baseline_;
   double stale_at_ = 0;
 };
 

@@ -13,7 +13,6 @@ constexpr std::size_t spread_out_trials = 5;  // Successes before the model is t
 constexpr std::size_t modelled_trials = 128;  // A fit costs the cube of this.
 constexpr std::size_t pool_size = 192;
 constexpr std::size_t picks_per_pool = 8;
-constexpr std::uint64_t most_misses = 5'000'000;  // Forbidden points in a row.
 
 /// Each parameter's place in its range; how round its value is, since banks, warps and vector
 /// loads care; and how near each constraint is to its limit, since that is mostly a resource.
@@ -57,7 +56,7 @@ search::search(const space& variants, const search_options& how)
 void search::survey() {
   std::vector<double> most;
   std::size_t found = 0;
-  for (std::uint64_t i = 0; i < std::min(space_.size(), most_misses) && found < 256; ++i) {
+  for (std::uint64_t i = 0; i < std::min(space_.size(), how_.most_misses) && found < 256; ++i) {
     const point values = space_.at(shuffled_(i));
     if (!space_.allows(values)) continue;
     const std::vector<double> raw = raw_features(space_, values);
@@ -76,7 +75,10 @@ void search::survey() {
     const bool roundness = k >= count && k < 2 * count;
     lengths.push_back(roundness ? 3 : spans_[k] == 1 ? 1.5 : 0.7);
   }
-  if (lengths.empty()) how_.method = strategy::exhaustive;  // Too few points to find by chance.
+  if (lengths.empty()) {  // Too few points to find by chance.
+    how_.method = strategy::exhaustive;
+    in_order_ = true;
+  }
   model_.emplace(lengths);
 }
 
@@ -95,13 +97,16 @@ features search::describe(std::uint64_t index) const {
 }
 
 std::optional<std::uint64_t> search::next_in_turn() {
-  const bool in_order = how_.method == strategy::exhaustive;
-  for (std::uint64_t misses = 0; cursor_ < space_.size() && misses < most_misses; ++misses) {
-    const std::uint64_t index = in_order ? cursor_ : shuffled_(cursor_);
-    cursor_ = std::max(cursor_ + 1, in_order ? space_.skip_forbidden(index) : 0);
+  for (std::uint64_t misses = 0; cursor_ < space_.size() && misses < how_.most_misses; ++misses) {
+    const std::uint64_t index = in_order_ ? cursor_ : shuffled_(cursor_);
+    cursor_ = std::max(cursor_ + 1, in_order_ ? space_.skip_forbidden(index) : 0);
     if (untried(index)) return index;
   }
-  return std::nullopt;
+  if (in_order_ || !gave_up()) return std::nullopt;
+  // In order, whole runs of forbidden points can be leapt over.
+  in_order_ = true;
+  cursor_ = 0;
+  return next_in_turn();
 }
 
 /// Of a few random points, the one least like any that was tried.

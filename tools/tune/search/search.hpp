@@ -23,6 +23,7 @@ struct search_options {
   std::uint64_t seed = 1;
   std::size_t shard_index = 0;  ///< Shards never try the same variant, whatever their seeds.
   std::size_t shard_count = 1;
+  std::uint64_t most_misses = 5'000'000;  ///< Forbidden points in a row.
 };
 
 class search {
@@ -34,6 +35,9 @@ class search {
 
   /// No speed-up means that it failed. The point need not have come from `next`.
   void report(const point& tried, std::optional<double> speedup);
+
+  /// Whether `next` came up short with variants unseen, which may be allowed.
+  [[nodiscard]] bool gave_up() const { return cursor_ < space_.size(); }
 
  private:
   struct candidate {
@@ -59,6 +63,7 @@ class search {
   random_source random_;
   permutation shuffled_;
   std::uint64_t cursor_ = 0;
+  bool in_order_ = how_.method == strategy::exhaustive;
 
   std::map<std::uint64_t, features> in_flight_;
   std::map<std::uint64_t, double> speedups_;  ///< Zero for a failure.

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include <gpubench/suite/detail/axis_choice.hpp>
+
 namespace gpubench::detail::tools::tuning {
 
 inline constexpr std::size_t npos = std::string_view::npos;
@@ -39,6 +41,19 @@ inline bool has_word(std::string_view text, std::string_view word) {
 
 inline std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+struct directive {
+  std::string_view name{};
+  std::string_view rest{};
+};
+
+inline directive directive_on(std::string_view line) {
+  line = trimmed(line);
+  if (!line.starts_with('#')) return {};
+  line = trimmed(line.substr(1));
+  const std::string_view name = first_word(line);
+  return {name, trimmed(line.substr(name.size()))};
 }
 
 /// A C++ string literal.

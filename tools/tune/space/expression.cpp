@@ -60,6 +60,11 @@ expression combine(const expression& left, std::string_view sign, const expressi
     const auto narrow = static_cast<std::int64_t>(exact);
     return narrow == exact ? std::optional(narrow) : std::nullopt;
   };
+  for (const expression* part : {&left, &right}) {
+    if (how.binds != precedence::both) break;
+    if (part->conjuncts.empty()) made.conjuncts.push_back(*part);
+    made.conjuncts.insert(made.conjuncts.end(), part->conjuncts.begin(), part->conjuncts.end());
+  }
   if (how.binds != precedence::order) return made;
   made.excess = [a = left.value, b = right.value](values given) {
     return static_cast<double>(a(given).value_or(0)) - static_cast<double>(b(given).value_or(0));

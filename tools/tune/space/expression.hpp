@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace gpubench::detail::tools::tuning {
 
@@ -18,6 +19,8 @@ struct expression {
   /// For `a <= b` and its kin, `a - b`: how much of a resource is used.
   std::function<double(values)> excess = [](values) { return 0.0; };
   std::size_t last_read = 0;  ///< The last of the values that it reads.
+  /// For `a && b`: those, and theirs in turn. Each must hold for the whole to.
+  std::vector<expression> conjuncts{};
 
   [[nodiscard]] bool holds(values given) const { return value(given).value_or(0) != 0; }
 };

@@ -171,11 +171,14 @@ bool space::allows(const point& values) const {
 std::uint64_t space::skip_forbidden(std::uint64_t index) const {
   const point values = at(index);
   std::uint64_t next = index;
-  for (const expression& rule : constraints_) {
-    if (rule.holds(values)) continue;
-    // It stays broken until a parameter that it reads has changed.
-    const std::uint64_t stride = strides_[rule.last_read];
-    next = std::max(next, index - index % stride + stride);
+  for (const expression& whole : constraints_) {
+    for (const expression& rule :
+         whole.conjuncts.empty() ? std::span(&whole, 1) : std::span(whole.conjuncts)) {
+      if (rule.holds(values)) continue;
+      // It stays broken until a parameter that it reads has changed.
+      const std::uint64_t stride = strides_[rule.last_read];
+      next = std::max(next, index - index % stride + stride);
+    }
   }
   return next;
 }

@@ -11,6 +11,7 @@
 
 #include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/version.hpp>
+#include <gpubench/report/detail/output_claims.hpp>
 
 #include "shared/build_cache.hpp"
 #include "tune/store/format.hpp"
@@ -21,11 +22,12 @@ namespace gpubench::detail::tools::tuning {
 class tuning_folder {
  public:
   /// Makes the folder, or refuses one whose files are not this source's tuning.
-  tuning_folder(fs::path path, std::string source, std::vector<parameter> parameters)
-      : path_(std::move(path)), source_(std::move(source)), parameters_(std::move(parameters)) {
+  tuning_folder(fs::path path, const fs::path& source, std::vector<parameter> parameters)
+      : path_(std::move(path)), source_(source.filename()), parameters_(std::move(parameters)) {
     make_folder(path_);
-    check_writable(results_path());
-    check_writable(header_path());
+    output_claims claims({{source, "the source"}});
+    claims.reserve({results_path(), "the results"});
+    claims.reserve({header_path(), "the winners"});
     if (exists(header_path()) &&
         read_file(header_path()).find("gpubench tune") == std::string::npos) {
       throw usage_error("'" + header_path().native() +

@@ -1,0 +1,81 @@
+// The one meaning of a threshold: a change counts when its whole interval lies beyond it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+#include <gpubench/core/enums.hpp>
+#include <gpubench/stats/detail/critical_values.hpp>
+#include <gpubench/stats/detail/estimate.hpp>
+
+namespace gpubench::detail {
+
+/// Fewer rounds say too little of the spread to be worth a look.
+inline constexpr std::size_t least_rounds = 3;
+
+/// The part of the risks that is spent on the look after `round`. The parts add up to 1, so
+/// stopping at the first look that pleases leaves the error rates intact.
+inline double look_share(std::size_t round, std::size_t most_rounds) {
+  double sum = 0;
+  for (std::size_t k = least_rounds; k <= most_rounds; ++k) sum += 1 / static_cast<double>(k);
+  return 1 / (static_cast<double>(round) * sum);
+}
+
+/// Of a change in log(time).
+struct interval {
+  double low = 0;
+  double high = 0;
+};
+
+/// Chances of being wrong, each in one direction.
+struct risks {
+  double own = 0.05;     ///< That one change lies beyond one end of its interval.
+  double shared = 0.02;  ///< That any of the changes is called slower, when all are none.
+
+  /// For one of several `changes`, at a look that gets `share` of the risks.
+  [[nodiscard]] risks divided(std::size_t changes, double share) const {
+    return {own * share, shared * share / static_cast<double>(std::max<std::size_t>(changes, 1))};
+  }
+};
+
+class threshold_rule {
+ public:
+  /// With 0.02, a change matters when one side takes over 1.02 times as long as the other.
+  threshold_rule(double threshold, risks each)
+      : margin_(std::log1p(threshold)), own_(2 * each.own), shared_(2 * each.shared) {}
+
+  [[nodiscard]] double margin() const { return margin_; }
+
+  /// Steady rows cannot reach the threshold by chance, so only noisy ones pay for there being many.
+  double half_width(const estimate& found) {
+    // Processes that all read the same tick show no spread, yet rounding has hidden some.
+    const double error = std::max(found.error, found.tick / std::sqrt(3 * found.freedom + 6));
+    const auto reach = [&](critical_values& bound) {
+      return std::hypot(
+          std::min(bound.student(found.freedom) * error, bound.normal() * found.most_error),
+          bound.normal() * found.assumed_error);
+    };
+    return std::max({reach(own_), reach(shared_) - margin_, found.tick});
+  }
+
+  interval around(const estimate& found) {
+    const double half = half_width(found);
+    return {found.change - half, found.change + half};
+  }
+
+  /// An interval of NaN, as a time of zero gives, is undecided.
+  [[nodiscard]] verdict_kind verdict(const interval& change) const {
+    if (change.low > margin_) return verdict_kind::slower;
+    if (change.high < -margin_) return verdict_kind::faster;
+    const bool within = change.low >= -margin_ && change.high <= margin_;
+    return within ? verdict_kind::same : verdict_kind::undecided;
+  }
+
+ private:
+  double margin_;
+  critical_values own_;
+  critical_values shared_;
+};
+
+}  // namespace gpubench::detail

@@ -1,0 +1,181 @@
+// The verdict on one row that has a time in both builds.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/error.hpp>
+
+#include "compare/changes.hpp"
+#include "compare/method.hpp"
+
+namespace gpubench::detail::tools {
+
+struct timed_pair {
+  sourced_row before;
+  sourced_row after;
+};
+
+/// The spread assumed between processes. Where buffers and code land moves the worst of small
+/// kernels by 2% and long ones by far less. The host also suffers from its neighbours.
+inline double assumed_spread(const result& row, double seconds) {
+  const bool host = row.device == host_device_name || row.timer == timer_kind::host;
+  if (host || row.has_warning("host-paced")) return 0.05;
+  return std::clamp(0.016 * std::sqrt(30e-6 / seconds), 0.004, 0.02);
+}
+
+/// The next of 5, 10, 20, 50, 100, ..., so that rows share their notes.
+inline std::size_t round_count(double count) {
+  for (std::size_t ten = 1;; ten *= 10) {
+    for (const std::size_t next : {5 * ten, 10 * ten, 20 * ten}) {
+      if (static_cast<double>(next) >= count) return next;
+    }
+  }
+}
+
+class row_judge {
+ public:
+  /// A pair for each round. Throws `usage_error` if they cannot be compared.
+  row_judge(std::span<const timed_pair> pairs, const change_rules& rules)
+      : pairs_(pairs), rules_(rules), timer_(shared_clock()) {
+    for (const timed_pair& pair : pairs) check_comparable(pair);
+    estimate_change();
+  }
+
+  row_change judge(threshold_rule& rule) const {
+    method_effect method;
+    for (const auto& [before, after] : pairs_) {
+      method_effect next = effect_of_methods(before, after, timer_);
+      if (next.most_rise + next.most_fall > method.most_rise + method.most_fall) method = next;
+    }
+    const interval noise = rule.around(found_);
+    const interval whole{noise.low - method.most_rise, noise.high + method.most_fall};
+    verdict_kind verdict = rule.verdict(whole);
+    if (verdict == verdict_kind::same && method.never_same) verdict = verdict_kind::undecided;
+
+    const bool one = spread_ != spread_source::measured;  // Then the times are the files' own.
+    time_change time{.base_seconds = one ? before_.median : std::exp(found_.from),
+                     .new_seconds = one ? after_.median : std::exp(found_.from + found_.change),
+                     .change = std::expm1(found_.change),
+                     .low = std::expm1(whole.low),
+                     .high = std::expm1(whole.high),
+                     .timer = timer_,
+                     .spread = spread_};
+    if (verdict == verdict_kind::undecided) {
+      const bool by_method = method.never_same || rule.verdict(noise) != verdict ||
+                             method.most_rise + method.most_fall > rule.margin() / 2;
+      time.advice = by_method ? join(method.advice, ". Also, ") : advice_on_noise(rule);
+    }
+    return {&pairs_[0].before.row, &pairs_[0].after.row, *enum_from_name<outcome>(name_of(verdict)),
+            time};
+  }
+
+ private:
+  [[nodiscard]] std::optional<timer_kind> shared_clock() const {
+    std::vector<const measurement*> rows;
+    for (const auto& [before, after] : pairs_) rows.insert(rows.end(), {&before.row, &after.row});
+    if (const auto timer = common_clock(rows)) return timer;
+    const auto differs = [&](const measurement* row) { return row->timer != rows[0]->timer; };
+    return std::ranges::any_of(rows, differs) ? std::nullopt : std::optional(rows[0]->timer);
+  }
+
+  void check_comparable(const timed_pair& pair) const {
+    const result& before = pair.before.row;
+    const result& after = pair.after.row;
+    const auto refuse = [&](const std::string& what, std::string_view was, std::string_view is) {
+      if (std::ranges::count(rules_.allow, what) != 0) return;
+      throw usage_error(row_label(after) + ": the base has " + what + " '" + std::string(was) +
+                        "' and the new run '" + std::string(is) + "'; pass --allow " + what +
+                        " to compare them anyway");
+    };
+    if (before.device != after.device) refuse("device", before.device, after.device);
+    if (!same_cache(pair.before, pair.after)) {
+      refuse("cache", name_of(before.cache), name_of(after.cache));
+    }
+    if (!timer_) refuse("clock", name_of(before.timer), name_of(after.timer));
+  }
+
+  /// One side's log(time) in each round, or in each process of its only round.
+  [[nodiscard]] std::vector<double> logs_of(const sourced_row timed_pair::* side) const {
+    const result& first = (pairs_[0].*side).row;
+    if (pairs_.size() > 1 || first.process_medians.empty()) {
+      return mapped(pairs_, [&](const timed_pair& pair) {
+        return std::log(time_on((pair.*side).row, timer_).median);
+      });
+    }
+    // They are on the row's own clock.
+    const double offset = time_on(first, timer_).median - first.time.median;
+    return mapped(first.process_medians, [&](double time) { return std::log(time + offset); });
+  }
+
+  void estimate_change() {
+    const std::vector<double> was = logs_of(&timed_pair::before);
+    const std::vector<double> is = logs_of(&timed_pair::after);
+    const auto& [before, after] = pairs_[0];
+    const double shorter = std::min(before_.median, after_.median);
+    const auto finite = [](double value) { return std::isfinite(value); };
+    const bool sound = std::ranges::all_of(was, finite) && std::ranges::all_of(is, finite);
+    processes_ = sound ? std::min(was.size(), is.size()) : 0;
+    if (processes_ >= 2) {
+      found_ = unpaired_change(was, is);
+      if (pairs_.size() == 1 && before.row.timer != after.row.timer) {
+        // One side's processes are then known only on another clock, which may be the steadier.
+        found_.error =
+            std::max(found_.error, std::hypot(standard_error(before_), standard_error(after_)));
+      }
+    } else if (sound && was.size() >= least_rounds) {
+      found_ = change_to_single(was, after_);
+    } else if (sound && is.size() >= least_rounds) {
+      found_ = change_to_single(is, before_);
+      found_.from += found_.change;
+      found_.change = -found_.change;
+    } else {
+      spread_ = rules_.spread_percent ? spread_source::given : spread_source::assumed;
+      found_ = single_change(before_, after_,
+                             rules_.spread_percent ? *rules_.spread_percent / 100
+                                                   : assumed_spread(after.row, shorter));
+    }
+    found_.tick = std::max(tick_seconds_of(before.row, before.run.context),
+                           tick_seconds_of(after.row, after.run.context)) /
+                  shorter;
+  }
+
+  [[nodiscard]] std::string advice_on_noise(threshold_rule& rule) const {
+    if (!std::isfinite(found_.change) || !std::isfinite(found_.error)) {
+      return "a time is too short for its clock; measure with --batch";
+    }
+    const double half = rule.half_width(found_);
+    const double to_threshold = std::abs(std::abs(found_.change) - rule.margin());
+    if (found_.tick > std::max(to_threshold, half / 2)) {
+      return "a tick of the clock is too large a part of this time; measure with --batch, or raise "
+             "--threshold";
+    }
+    if (processes_ < 2) {
+      const bool few = spread_ != spread_source::measured && found_.error > found_.assumed_error;
+      return std::string(few ? "its samples are too few or too noisy; raise --budget, and " : "") +
+             "measure both builds with --processes 10, or run them under gpubench ab";
+    }
+    // A wide interval says little of where the change lies, so aim at half the threshold at least.
+    const double goal = std::max(to_threshold, std::min(rule.margin(), half) / 2);
+    const double needed = 1.5 * static_cast<double>(processes_) * std::pow(half / goal, 2);
+    if (!(needed <= 1000)) return "it is too noisy for this threshold; raise --threshold";
+    return std::string(pairs_.size() > 1 ? "--rounds " : "--processes ") +
+           std::to_string(round_count(needed)) +
+           " should decide it, unless the change is very near the threshold";
+  }
+
+  std::span<const timed_pair> pairs_;
+  const change_rules& rules_;
+  std::optional<timer_kind> timer_;
+  const summary& before_ = time_on(pairs_[0].before.row, timer_);
+  const summary& after_ = time_on(pairs_[0].after.row, timer_);
+  estimate found_;
+  spread_source spread_ = spread_source::measured;
+  std::size_t processes_ = 0;  ///< Of the side with fewer.
+};
+
+}  // namespace gpubench::detail::tools
