@@ -1,10 +1,17 @@
-"""Counts how often comparisons find a planted difference, and how often they invent one."""
+"""Counts how often comparisons find a planted difference, and how often they invent one.
 
+contenders   s.compare, on a GPU
+ab           gpubench ab, on a GPU
+host, gpu    gpubench compare on runs of 12 rows with --processes, and those rows' intervals
+"""
+
+import argparse
 import json
 import statistics
 import tempfile
 from pathlib import Path
 
+import gate
 from harness import Command, parser, print_table, run, run_gpubench
 
 
@@ -44,12 +51,24 @@ def summary(label: str, verdicts: list[str], change: float, seconds: list[float]
 
 def main() -> None:
     flags = parser(__doc__)
-    flags.add_argument("--runs", type=int, default=20, help="of gpubench ab, each way")
+    flags.formatter_class = argparse.RawDescriptionHelpFormatter
+    flags.add_argument("test", choices=["contenders", "ab", "host", "gpu"])
+    flags.add_argument("--runs", type=int, help="of ab each way (20), or of the 12 rows (12)")
+    flags.add_argument("--processes", type=int, default=10, help="in each run of the 12 rows")
+    flags.add_argument("--keep", type=Path, help="a folder for those runs, to reuse and add to")
     asked = flags.parse_args()
-    rows = paired_rows(asked.build / "benchmarks")
-    if asked.runs > 0:
-        rows.append(ab_row(asked.build, "detection_planted", "3% planted", asked.runs))
-        rows.append(ab_row(asked.build, "detection", "against itself", asked.runs))
+    if asked.test in ("host", "gpu"):
+        with tempfile.TemporaryDirectory() as folder:
+            runs = gate.Runs(asked.build, asked.keep or Path(folder), asked.test, asked.processes)
+            gate.print_counts(runs, asked.runs or 12)
+        return
+    if asked.test == "contenders":
+        rows = paired_rows(asked.build / "benchmarks")
+    else:
+        rows = [
+            ab_row(asked.build, "detection_planted", "3% planted", asked.runs or 20),
+            ab_row(asked.build, "detection", "against itself", asked.runs or 20),
+        ]
     verdicts = ["Slower", "Faster", "Same", "Undecided"]
     print_table("Verdicts", ["Test", *verdicts, "Median change", "Median, s", "Longest, s"], rows)
 

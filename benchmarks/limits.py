@@ -20,7 +20,9 @@ def busiest(counters: dict[str, float], unit: str) -> float | None:
     return max(shares, default=None)
 
 
-def with_ncu(program: Path, rows: list[Row], metrics: list[str]) -> tuple[list[dict[str, float]], float]:
+def with_ncu(
+    program: Path, rows: list[Row], metrics: list[str]
+) -> tuple[list[dict[str, float]], float]:
     """The counters of each row's first kernel, and the seconds that they took."""
     ended = run([*NCU, "--metrics", ",".join(metrics), program, "--profile", "--quiet"])
     kernels: dict[int, dict[str, float]] = {}
@@ -55,7 +57,12 @@ def print_counters(program: Path) -> None:
         "Percent busy, with Nsight Compute's in brackets; µs with --counters and without",
         ["Kernel", "Bound", *UNITS, "With", "Without"],
         (
-            [row["benchmark"], row["bound"] or "", *(cell(i, u) for u in UNITS.values()), *microseconds(i)]
+            [
+                row["benchmark"],
+                row["bound"] or "",
+                *(cell(i, u) for u in UNITS.values()),
+                *microseconds(i),
+            ]
             for i, row in enumerate(rows)
         ),
     )
@@ -68,7 +75,12 @@ def print_counters(program: Path) -> None:
 
 
 def print_energy(program: Path) -> None:
-    query = ["nvidia-smi", "--query-gpu=power.draw.instant", "--format=csv,noheader,nounits", "-lms=100"]
+    query = [
+        "nvidia-smi",
+        "--query-gpu=power.draw.instant",
+        "--format=csv,noheader,nounits",
+        "-lms=100",
+    ]
     with subprocess.Popen(query, stdout=subprocess.PIPE, text=True) as meter:
         row = run_gpubench([program, "-b", "streaming", "--sustain", "5"])[0]["results"][0]
         meter.terminate()

@@ -13,3 +13,10 @@ void peers(gb::state& s, const std::string& name) {
 GPUBENCH(peers, gb::values("Workload", workload_names()));
 GPUBENCH(peers, gb::values("Workload", workload_names(workload_set::writers))).name("writers");
 GPUBENCH(peers, gb::values("Workload", workload_names(workload_set::grids))).name("grids");
+
+/// For detection.py. "70000_4" is 70,000 keys in runs of up to 2^4.
+void reductions(gb::state& s, const std::string& work) {
+  const auto subject = make_reduction(std::stoi(work), std::stoi(work.substr(work.find('_') + 1)));
+  s.measure([&](cudaStream_t stream) { subject->run(stream, 0); });
+}
+GPUBENCH(reductions, gb::values("Work{param}", "65536_1"));

@@ -61,8 +61,8 @@ __global__ void reverse_kernel(const int* in, int* out, std::size_t count) {
 
 class reduce_workload : public workload {
  public:
-  reduce_workload(int size_exponent, int run_exponent)
-      : n_(1 << size_exponent),
+  reduce_workload(int keys, int run_exponent)
+      : n_(keys),
         keys_(gb::generate<int>(n_, gb::segments{1, 1 << run_exponent}, 1)),
         values_(gb::generate<int>(n_, gb::uniform{}, 2)),
         unique_(n_),
@@ -166,7 +166,7 @@ std::vector<entry> makers() {
   for (const int size : {16, 20, 24, 28}) {
     for (const int run : {1, 4, 8}) {
       add("reduce_" + std::to_string(size), static_cast<std::size_t>(run),
-          [=] { return std::make_unique<reduce_workload>(size, run); });
+          [=] { return make_reduction(1 << size, run); });
     }
   }
   add("sort", 12, [] { return std::make_unique<sort_workload>(12); });
@@ -194,6 +194,10 @@ std::vector<entry> makers() {
 }
 
 }  // namespace
+
+std::unique_ptr<workload> make_reduction(int keys, int run_exponent) {
+  return std::make_unique<reduce_workload>(keys, run_exponent);
+}
 
 std::vector<std::string> workload_names(workload_set set) {
   std::vector<std::string> names;

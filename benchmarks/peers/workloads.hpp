@@ -30,3 +30,5 @@ enum class workload_set {
 /// Such as "spin_10", "read_16" (MiB) and "reduce_20_4" (2^20 keys in runs of up to 2^4).
 std::vector<std::string> workload_names(workload_set set = workload_set::peers);
 std::unique_ptr<workload> make_workload(const std::string& name);
+/// A "reduce" workload of any size.
+std::unique_ptr<workload> make_reduction(int keys, int run_exponent);
