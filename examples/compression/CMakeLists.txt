@@ -5,8 +5,9 @@ find_package(gpubench REQUIRED)
 add_executable(compression compression.cu host.cpp)
 target_link_libraries(compression PRIVATE gpubench::main)
 
-find_package(nvcomp 5 CONFIG QUIET)
-if(nvcomp_FOUND)
+# Its package accepts only its own major version, and 5 and 6 both serve.
+find_package(nvcomp CONFIG QUIET)
+if(nvcomp_FOUND AND nvcomp_VERSION MATCHES "^[56]\\.")
   target_link_libraries(compression PRIVATE nvcomp::nvcomp)
   target_compile_definitions(compression PRIVATE COMPRESSION_HAS_NVCOMP)
   # A conda prefix has a libstdc++ beside nvCOMP. The compiler's own must come before it.
@@ -16,5 +17,5 @@ if(nvcomp_FOUND)
     set_property(TARGET compression APPEND PROPERTY BUILD_RPATH "${COMPRESSION_LIBSTDCXX_DIR}")
   endif()
 else()
-  message(STATUS "compression: nvCOMP 5 was not found, so run_length is the only codec")
+  message(STATUS "compression: nvCOMP 5 or 6 was not found, so run_length is the only codec")
 endif()

@@ -80,7 +80,8 @@ class nvcomp_codec {
   }
 
   static void require_success(nvcompStatus_t status, const std::string& verb) {
-    if (status != nvcompSuccess) throw nvcomp::NVCompException(status, "nvCOMP could not " + verb);
+    if (status == nvcompSuccess) return;
+    throw gb::error("nvCOMP could not " + verb + ": status " + std::to_string(status));
   }
 
   Manager manager_;  // First, because the configurations hold its pinned memory.

@@ -40,10 +40,17 @@ struct deflate : nvcomp_codec<nvcomp::DeflateManager, 1> {
 };
 
 struct cascaded : nvcomp_codec<nvcomp::CascadedManager, 8> {
-  cascaded(const gb::state& s, const layout& data)
-      : nvcomp_codec(s, data,
-                     typed(nvcompBatchedCascadedCompressDefaultOpts,
-                           &nvcompBatchedCascadedCompressOpts_t::type, data)) {}
+  cascaded(const gb::state& s, const layout& data) : nvcomp_codec(s, data, options_for(data)) {}
+
+  static nvcompBatchedCascadedCompressOpts_t options_for(const layout& data) {
+    auto options = nvcompBatchedCascadedCompressDefaultOpts;
+#if NVCOMP_VER_MAJOR >= 6
+    options.common_opts.data_type = nvcomp_type(data.element);
+#else
+    options.type = nvcomp_type(data.element);
+#endif
+    return options;
+  }
 };
 
 struct bitcomp : nvcomp_codec<nvcomp::BitcompManager, 8> {
