@@ -36,6 +36,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_subdirectory(cmake/stubs)
+include(cmake/sanitize.cmake)
 add_subdirectory(tools)
 include(cmake/package.cmake)
 

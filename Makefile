@@ -1,6 +1,7 @@
 # A thin front on the CMake presets. docs/building.md lists the targets and variables.
 
 PREFIX ?= /usr/local
+PRESET ?= default
 JOBS ?= $(shell nproc)
 EXAMPLES := $(patsubst %/CMakeLists.txt,%,$(wildcard examples/*/CMakeLists.txt))
 
@@ -16,7 +17,7 @@ build: configure
 	cmake --build --preset default --parallel $(JOBS)
 
 configure:
-	cmake --preset default $(CMAKE_ARGS)
+	cmake --preset $(PRESET) $(CMAKE_ARGS)
 
 bench: configure
 	cmake --build --preset examples --parallel $(JOBS)
@@ -31,7 +32,7 @@ lint: configure
 	python3 cmake/lint.py --jobs $(JOBS) $(FILES)
 
 install:
-	cmake --preset default -DGPUBENCH_FETCH_NVCOMP=OFF $(CMAKE_ARGS)
+	cmake --preset default -DGPUBENCH_FETCH_NVCOMP=OFF -DGPUBENCH_SANITIZE=OFF $(CMAKE_ARGS)
 	cmake --build --preset installed --parallel $(JOBS)
 	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 

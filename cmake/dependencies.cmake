@@ -5,6 +5,8 @@
 
 set(gpubench_header_dependencies fmt nlohmann_json tomlplusplus CLI11)
 
+set(gpubench_oldest_cuda 12.4)
+
 macro(gpubench_declare name oldest headers conda_spec repository tag)
   set(gpubench_${name}_oldest ${oldest})
   set(gpubench_${name}_headers ${headers})

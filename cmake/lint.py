@@ -1,7 +1,7 @@
 """Checks the project's files, or those named, against a configured build folder.
 
 C++ and CUDA get clang-format and clang-tidy, and each header is compiled alone. Python gets ruff
-and mypy. Tools that are not installed come from conda-forge.
+and mypy, and JavaScript gets Biome. Tools that are not installed come from conda-forge.
 """
 
 import argparse
@@ -24,6 +24,11 @@ CUDA = (".cu", ".cuh")
 CLANG_VERSION = 22
 # A file that the build does not use, for want of one of these, cannot be parsed.
 OPTIONAL_INCLUDE = re.compile(r"^#include <(cuco/|nvbench/|nvcomp|mpi\.h)", re.MULTILINE)
+PAGES = {
+    "results": ["tools/report/draw.js", "tools/report/charts.js", "tools/report/page.js"],
+    "tuning": ["tools/report/draw.js", "tools/report/tuning.js"],
+    "driver": ["tests/tools/page_driver.js"],
+}
 
 Command = Sequence[str | Path]
 # A fault in a header comes up again with each source that includes it.
@@ -177,6 +182,19 @@ def check_python(build: Build, files: list[Path]) -> bool:
     return all(results)
 
 
+def check_javascript(build: Build) -> bool:
+    """A page's scripts share their globals, so each page's are checked as one file."""
+    print("lint: Biome on the report's scripts", flush=True)
+    biome = build.tool("biome", ["biome=2.4"], "Version: 2.4.")
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copy(ROOT / "biome.jsonc", scratch)
+        for page, scripts in PAGES.items():
+            texts = [(ROOT / script).read_text() for script in scripts]
+            (Path(scratch) / f"{page}.js").write_text("".join(texts))
+        command = [biome, "lint", "--error-on-warnings", f"--config-path={scratch}", scratch]
+        return passes(command, "biome")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, help="files or folders (default: all)")
@@ -192,11 +210,15 @@ def main() -> int:
     files = [file for name in listed.split("\0") if (file := ROOT / name).is_file()]
     cpp = [file for file in files if file.suffix in SOURCES + HEADERS]
     python = [file for file in files if file.suffix == ".py"]
-    if not cpp and not python:
-        parser.error("no C++, CUDA or Python files to check")
+    scripts = {str(file.relative_to(ROOT)) for file in files if file.suffix == ".js"}
+    if not cpp and not python and not scripts:
+        parser.error("no C++, CUDA, Python or JavaScript files to check")
+    if strays := scripts.difference(*PAGES.values()):
+        parser.error(f"no page in PAGES has {', '.join(strays)}")
 
     build = Build(args.build.resolve())
     passed = not python or check_python(build, python)
+    passed &= not scripts or check_javascript(build)
     passed &= not cpp or check_cpp(build, cpp, args.jobs)
     print("lint: passed" if passed else "lint: FAILED")
     return 0 if passed else 1

@@ -1,5 +1,8 @@
 # Defaults for gpubench's own build. A project that adds gpubench gets none of them.
 
+option(GPUBENCH_STRICT "Fail on a warning, and on a check that cannot run" OFF)
+option(GPUBENCH_SANITIZE "Build the command and the host tests with ASan and UBSan" OFF)
+
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
@@ -18,7 +21,8 @@ function(gpubench_enable_warnings)
   list(JOIN warnings "," for_nvcc)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
                       "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${for_nvcc}>")
-  if(NOT DEFINED CMAKE_COMPILE_WARNING_AS_ERROR)
+  # A newer compiler or CCCL has new warnings, which must not stop a user's build.
+  if(GPUBENCH_STRICT AND NOT DEFINED CMAKE_COMPILE_WARNING_AS_ERROR)
     set(CMAKE_COMPILE_WARNING_AS_ERROR ON PARENT_SCOPE)
   endif()
 endfunction()

@@ -3,7 +3,7 @@
 option(GPUBENCH_FETCH_NVCOMP "Get nvCOMP, under NVIDIA's licence, for the compression example" OFF)
 
 # One attempt, so that a machine with no network does not wait at every configuration.
-if(GPUBENCH_FETCH_NVCOMP AND NOT DEFINED GPUBENCH_NVCOMP_PREFIX)
+if(GPUBENCH_FETCH_NVCOMP AND (GPUBENCH_STRICT OR NOT DEFINED GPUBENCH_NVCOMP_PREFIX))
   set(GPUBENCH_NVCOMP_PREFIX "${PROJECT_BINARY_DIR}/_deps/nvcomp" CACHE INTERNAL "")
   find_package(nvcomp CONFIG QUIET)
   if(NOT nvcomp_FOUND)
@@ -12,6 +12,9 @@ if(GPUBENCH_FETCH_NVCOMP AND NOT DEFINED GPUBENCH_NVCOMP_PREFIX)
                            cuda-version=${cuda_major})
     # This caches nvcomp_DIR, by which the example finds it.
     find_package(nvcomp CONFIG QUIET PATHS "${GPUBENCH_NVCOMP_PREFIX}")
+  endif()
+  if(GPUBENCH_STRICT AND NOT nvcomp_FOUND)
+    message(FATAL_ERROR "nvCOMP could not be fetched; do without with -DGPUBENCH_FETCH_NVCOMP=OFF")
   endif()
 endif()
 

@@ -38,10 +38,10 @@ function(add_test_program target folder)
     add_dependencies(${target} ${${folder}_runs})
   endif()
   # Not SKIP_RETURN_CODE: Catch2 3.5 exits with 4 after a skip, but also after four failures.
-  catch_discover_tests(
-    ${target}
-    TEST_PREFIX "${folder}/"
-    PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +1 . +1 skipped" TIMEOUT 600 ${arg_PROPERTIES})
+  if(NOT GPUBENCH_STRICT OR "gpu" IN_LIST arg_PROPERTIES)
+    list(APPEND arg_PROPERTIES SKIP_REGULAR_EXPRESSION "test cases: +1 . +1 skipped")
+  endif()
+  catch_discover_tests(${target} TEST_PREFIX "${folder}/" PROPERTIES TIMEOUT 600 ${arg_PROPERTIES})
 endfunction()
 
 # What a folder's tests link, and the programs that they run besides its own fixtures.
@@ -79,4 +79,17 @@ foreach(folder IN LISTS folders)
   add_test_program(test_${folder}_gpu ${folder} SOURCES ${gpu_sources}
                    PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
   include("${CMAKE_CURRENT_SOURCE_DIR}/${folder}/extra.cmake" OPTIONAL)
+endforeach()
+
+# The supervisor, the parsers and the tuner.
+foreach(target IN ITEMS test_app fixture_hazards)
+  gpubench_sanitize(${target} APP)
+endforeach()
+# A sanitizer cannot run under a limit on address space.
+add_executable(hazards_unsanitized app/programs/hazards.cpp)
+target_link_libraries(hazards_unsanitized PRIVATE gpubench::main test_support)
+set_target_properties(hazards_unsanitized PROPERTIES RUNTIME_OUTPUT_DIRECTORY programs)
+add_dependencies(test_app hazards_unsanitized)
+foreach(target IN ITEMS test_suite test_tools test_tune test_tune_gpu)
+  gpubench_sanitize(${target})
 endforeach()

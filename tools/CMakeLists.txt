@@ -22,6 +22,15 @@ add_library(gpubench_tools STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(gpubench_tools PUBLIC . "${CMAKE_CURRENT_BINARY_DIR}/assets")
 target_link_libraries(gpubench_tools PUBLIC gpubench::gpubench)
 
+gpubench_sanitize(gpubench_tools)
+if(GPUBENCH_SANITIZE)
+  # Optimising sanitized code is slow, and only what the simulations run needs it.
+  list(FILTER sources EXCLUDE REGEX "/(changes|search|space|expression)\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)
+  # ASan makes the model's arithmetic ten times slower, and its vectors check their own bounds.
+  set_source_files_properties(tune/search/search.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=address)
+endif()
+
 # In a build folder, the command compiles with the checkout's headers.
 file(RELATIVE_PATH checkout "${PROJECT_BINARY_DIR}" "${PROJECT_SOURCE_DIR}")
 set_source_files_properties(shared/toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -30,6 +39,7 @@ set_source_files_properties(shared/toolchain.cpp PROPERTIES COMPILE_DEFINITIONS
 add_executable(gpubench_cli main.cpp)
 add_executable(gpubench::cli ALIAS gpubench_cli)
 target_link_libraries(gpubench_cli PRIVATE gpubench_tools)
+gpubench_sanitize(gpubench_cli)
 add_dependencies(gpubench_cli gpubench_main) # `run` and `tune` link it.
 set_target_properties(gpubench_cli PROPERTIES OUTPUT_NAME gpubench
                                               RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

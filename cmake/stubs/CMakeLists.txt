@@ -9,6 +9,10 @@ option(GPUBENCH_CUPTI "Time kernels with CUPTI's records where the toolkit has i
 option(GPUBENCH_NVTX "Emit NVTX ranges" ON)
 
 find_package(CUDAToolkit 12 REQUIRED)
+if(CUDAToolkit_VERSION VERSION_LESS gpubench_oldest_cuda)
+  message(WARNING "gpubench needs CUDA ${gpubench_oldest_cuda} or later, and may not compile with "
+                  "${CUDAToolkit_VERSION}")
+endif()
 find_package(Threads REQUIRED)
 
 # An installed gpubench has copies of its dependencies, for where the user's project has none.

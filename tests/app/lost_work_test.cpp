@@ -130,10 +130,9 @@ TEST_CASE_METHOD(logged_sweep, "closed streams do not print into the run's files
 }
 
 TEST_CASE("a run that has no memory for its plan says so") {
-  const finished_process ended = in_shell(R"(ulimit -v 60000; "$0" --version || exit 77
-                  "$0" -a "Label=[$(seq -s, 10000)]" $(seq -f '-b typed -a Elements=%g' 400))",
+  const finished_process ended = in_shell(R"(ulimit -v 60000; exec \
+                  "$0"_unsanitized -a "Label=[$(seq -s, 10000)]" $(seq -f '-b typed -a Elements=%g' 400))",
                                           scratch_folder());
-  if (ended.status == 77) SKIP("a sanitizer needs more address space than that");
   CHECK(ended.status == 1);
   CHECK_THAT(ended.err, ContainsSubstring("out of host memory while planning"));
 }

@@ -26,8 +26,13 @@ endfunction()
 
 add_package_test(install "the library installs, and its source and prefix can then go"
                  FIXTURES_SETUP installed)
-add_package_test(example "an example builds and runs when copied out"
-                 FIXTURES_REQUIRED installed RESOURCE_LOCK gpu)
+set(toolkit "")
+if(GPUBENCH_STRICT)
+  set(toolkit ${gpubench_oldest_cuda})
+endif()
+add_package_test(examples "every example builds when copied out, and with its options"
+                 FIXTURES_REQUIRED installed RESOURCE_LOCK gpu ENVIRONMENT "FETCHED_CUDA=${toolkit}" COST 100)
+add_package_test(strictness "only a strict build fails on warnings, and without nvCOMP")
 add_package_test(siblings "find_package works twice, from sibling folders, with options"
                  FIXTURES_REQUIRED installed)
 add_package_test(header_only "main.hpp and pkg-config make a program with nothing of ours to link"

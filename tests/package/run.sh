@@ -41,11 +41,40 @@ case $step in
     rm -rf source build
     mv first "$prefix"
     ;;
-  example)
-    cp -R "$source/examples/quickstart" .
-    build_from_prefix quickstart
-    build/quickstart --json result.json
-    grep -Eq '"status": ?"ok"' result.json
+  examples)
+    if [[ -n ${FETCHED_CUDA:-} ]]; then # The oldest toolkit that the manual promises.
+      grep -q "CUDA Toolkit, $FETCHED_CUDA or later" "$source/docs/building.md"
+      toolkit=$build/_deps/cuda-$FETCHED_CUDA
+      [[ -x $toolkit/bin/nvcc ]] ||
+        micromamba create --yes --quiet --prefix "$toolkit" --override-channels --channel conda-forge \
+          cuda-version="$FETCHED_CUDA" cuda-nvcc-impl cuda-cupti-dev cuda-nvtx-dev
+      options+=(-DCMAKE_CUDA_COMPILER="$toolkit/bin/nvcc")
+    fi
+    for project in "$source"/examples/*/CMakeLists.txt; do
+      name=$(basename "$(dirname "$project")")
+      mkdir -p "copies/$name"
+      cp -R "$source/examples/$name" "copies/$name/copy_of_$name"
+    done
+    options+=(-Dcopies="$PWD/copies" -DCMAKE_CUDA_ARCHITECTURES=90
+      -DCMAKE_{CUDA_COMPILER,CXX_LINKER}_LAUNCHER="$here/examples/launcher.sh")
+    build_from_prefix "$here/examples"
+    measures_on_host build/copy_of_quickstart/quickstart
+
+    mapfile -t switches < <(sed -En 's/^option\((\w+).*/-D\1=ON/p' copies/*/*/CMakeLists.txt)
+    "$cmake" build "${switches[@]}" -DREDUCE_BY_KEY_WINNERS="$here/examples/winners.inc"
+    FRONT_END_ONLY=1 "$cmake" --build build --verbose | tee options.log
+    for macro in "${switches[@]%=ON}" -DREDUCE_BY_KEY_WINNERS; do grep -q -e "$macro" options.log; done
+    ;;
+  strictness)
+    configure() {
+      "$cmake" -S "$source" -B build "${options[@]}" -DGPUBENCH_BUILD_{BENCHMARKS,TESTS}=OFF "$@"
+    }
+    configure -DGPUBENCH_FETCH_NVCOMP=ON -DCMAKE_DISABLE_FIND_PACKAGE_nvcomp=ON
+    if grep -q Werror build/compile_commands.json; then exit 1; fi
+    if configure -DGPUBENCH_STRICT=ON 2>refusal.txt; then exit 1; fi
+    grep -q 'nvCOMP could not be fetched' refusal.txt
+    configure -DGPUBENCH_FETCH_NVCOMP=OFF
+    grep -q Werror build/compile_commands.json
     ;;
   siblings)
     build_from_prefix "$here/siblings"
@@ -89,7 +118,7 @@ case $step in
     export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
     eval "flags=($(pkg-config --cflags --libs gpubench))"
     compiler() { printf '%s\n' "${options[@]}" | sed -n "s/^-DCMAKE_$1_COMPILER=//p"; }
-    "$(compiler CXX)" -fsyntax-only -x c++ "$prefix/include/gpubench/main.hpp" "${flags[@]}" -w
+    "$(compiler CXX)" -M -x c++ "$prefix/include/gpubench/main.hpp" "${flags[@]}" -w >/dev/null
     ln -s "$prefix" prefix # nvcc splits at spaces.
     read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs gpubench)
     "$(compiler CUDA)" -include gpubench/main.hpp "$source/examples/quickstart/quickstart.cu" \

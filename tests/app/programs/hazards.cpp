@@ -38,6 +38,9 @@ void faulty(gb::state& s, int number) {
      if (fault == "abort") std::abort();
      if (fault == "exit") std::exit(0);
      if (fault == "throw") throw std::runtime_error("thrown on purpose");
+#ifdef __SANITIZE_ADDRESS__  // Its operator new ends the process instead.
+     if (fault == "memory") throw std::bad_alloc();
+#endif
      if (fault == "memory") gb::do_not_optimize(std::vector<char>(std::size_t{1} << 60));
      if (fault == "hang") std::this_thread::sleep_for(30s);
    }).metric("pid", ::getpid());
