@@ -7,6 +7,7 @@ cmake_minimum_required(VERSION 3.25)
 
 option(GPUBENCH_CUPTI "Time kernels with CUPTI's records where the toolkit has it" ON)
 option(GPUBENCH_NVTX "Emit NVTX ranges" ON)
+option(GPUBENCH_KERNELS "Build the kernels that GPU benchmarks in .cpp files need" ON)
 
 find_package(CUDAToolkit 12 REQUIRED)
 if(CUDAToolkit_VERSION VERSION_LESS gpubench_oldest_cuda)
@@ -87,13 +88,16 @@ get_directory_property(macros COMPILE_DEFINITIONS)
 string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" type_flags)
 string(REGEX MATCHALL "(_GLIBCXX_|_LIBCPP_|-stdlib|-fsanitize|-fabi|-fshort-|-fpack-|-m32)[^ ;]*"
              abi_flags "${CMAKE_CXX_FLAGS} ${${type_flags}} ${options} ${macros}")
-foreach(switch IN ITEMS CUPTI NVTX)
+foreach(switch IN ITEMS CUPTI NVTX KERNELS)
   if(NOT GPUBENCH_${switch})
     list(APPEND abi_flags no-${switch})
   endif()
 endforeach()
 string(JOIN " " settings ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID}
        ${CMAKE_CXX_COMPILER_VERSION} CUDA ${CUDAToolkit_VERSION} ${cupti_library} ${abi_flags})
+
+# Files refer to the kernels weakly, which by itself takes nothing from an archive.
+set(keep_kernels "LINKER:-u,gpubench_detail_kernels")
 
 set(ready "${gpubench_prefix}/lib/gpubench")
 if(EXISTS "${ready}/settings.txt")
@@ -104,6 +108,7 @@ if(EXISTS "${ready}/settings.txt")
       set_property(TARGET gpubench::${name} PROPERTY IMPORTED_LOCATION "${ready}/libgpubench_${name}.a")
     endforeach()
     target_link_libraries(gpubench::app INTERFACE gpubench::gpubench)
+    target_link_options(gpubench::app INTERFACE "$<HOST_LINK:${keep_kernels}>")
     target_link_libraries(gpubench::main INTERFACE gpubench::app)
     return()
   endif()
@@ -116,6 +121,7 @@ add_library(gpubench_main STATIC EXCLUDE_FROM_ALL main.cpp)
 add_library(gpubench::app ALIAS gpubench_app)
 add_library(gpubench::main ALIAS gpubench_main)
 target_link_libraries(gpubench_app PUBLIC gpubench::gpubench)
+target_link_options(gpubench_app INTERFACE "$<HOST_LINK:${keep_kernels}>")
 target_link_libraries(gpubench_main PUBLIC gpubench_app)
 set_target_properties(
   gpubench_app gpubench_main
@@ -125,6 +131,21 @@ file(CONFIGURE OUTPUT "${gpubench_build_dir}/lib/gpubench/settings.txt" CONTENT 
 if(NOT gpubench_is_top_level)
   target_compile_options(gpubench_app PRIVATE -w)
   target_compile_options(gpubench_main PRIVATE -w)
+endif()
+
+# By a command of our own, as a project that only calls libraries has not enabled CUDA.
+if(GPUBENCH_KERNELS AND CUDAToolkit_NVCC_EXECUTABLE)
+  add_custom_command(
+    OUTPUT kernels.o
+    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O2 -w -arch=all-major -Xcompiler=-fPIC
+            -allow-unsupported-compiler "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
+            "-I${gpubench_prefix}/include" -c "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu" -o kernels.o
+    DEPENDS kernels.cu "${gpubench_prefix}/include/gpubench/cuda/detail/kernels.cuh"
+            "${gpubench_prefix}/include/gpubench/cuda/detail/gate_signals.hpp"
+            "${gpubench_prefix}/include/gpubench/core/detail/build.hpp"
+    COMMENT "Building gpubench's kernels"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  target_sources(gpubench_app PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/kernels.o")
 endif()
 
 # Whatever the build type: the engines run between samples, and the rest only parses and prints,

@@ -1,6 +1,7 @@
 // Every block that nvcc should see. The reporters belong in a .cpp file.
 #pragma once
 
+#include <gpubench/bench.hpp>
 #include <gpubench/generate.cuh>
 #include <gpubench/gpubench.cuh>
 #include <gpubench/input.cuh>

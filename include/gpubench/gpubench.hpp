@@ -1,6 +1,10 @@
 // Everything for writing host benchmarks. It needs only a C++20 compiler.
 #pragma once
 
+#include <concepts>
+#include <string_view>
+#include <utility>
+
 #include <gpubench/core/version.hpp>
 #include <gpubench/measure/policies.hpp>
 #include <gpubench/suite/axes.hpp>
@@ -8,5 +12,15 @@
 #include <gpubench/suite/state.hpp>
 
 /// `GPUBENCH_HOST(function, axes...)` registers a benchmark that needs no GPU.
-/// `.name("x")` and `.options({...})` may follow.
+/// `.name("x")`, `.options({...})`, `.axis(...)` and `.where(predicate)` may follow.
 #define GPUBENCH_HOST(...) GPUBENCH_DETAIL_REGISTER(::gpubench::detail::host_code(), __VA_ARGS__)
+
+namespace gpubench::inline GPUBENCH_DETAIL_BUILD {
+
+/// Registers a host benchmark at run time, before `run` plans its cases. The same may follow.
+template <std::invocable<state&> Closure>
+auto add_benchmark(std::string_view name, Closure closure) {
+  return detail::add_closure(name, detail::host_code(), std::move(closure));
+}
+
+}  // namespace gpubench::inline GPUBENCH_DETAIL_BUILD

@@ -7,6 +7,9 @@
 
 #include <gpubench/app/detail/open_device_definitions.hpp>
 #include <gpubench/app/detail/program.hpp>
+#ifdef __CUDACC__
+#include <gpubench/cuda/detail/shared_kernels.cuh>
+#endif
 
 // NOLINTNEXTLINE(misc-definitions-in-headers)
 int main(int argc, char** argv) { return gpubench::run(argc, argv); }

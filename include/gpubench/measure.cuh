@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <gpubench/cuda/detail/gpu_engine.hpp>
-#include <gpubench/cuda/detail/kernels.cuh>
+#include <gpubench/cuda/detail/own_code.hpp>
 #include <gpubench/cuda/event_timer.hpp>
 #include <gpubench/cuda/nvtx.hpp>
 #include <gpubench/measure.hpp>

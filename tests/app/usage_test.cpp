@@ -7,8 +7,8 @@
 
 #include <catch2/catch_test_macros.hpp>
 
-#include <gpubench/app/detail/cpu_model.hpp>
 #include <gpubench/app/detail/flag_table.hpp>
+#include <gpubench/suite/detail/machine.hpp>
 
 #include "app/outcome.hpp"
 #include "support/lines.hpp"

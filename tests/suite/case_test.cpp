@@ -47,7 +47,7 @@ std::vector<gb::result> rows_of(std::function<void(gb::state&)> function,
   current = std::move(function);
   scripted_engine engine;
   run_case(take_in(GPUBENCH_DETAIL_BUILDER(gb::detail::device_code{}, call_current).written), {},
-           engine, {.peak_bytes_per_second = 1e9}, record);
+           engine, {.l2_bytes = 1'000'000, .peak_bytes_per_second = 1e9}, record);
   return record.rows;
 }
 

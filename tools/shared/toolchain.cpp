@@ -97,6 +97,7 @@ toolchain::toolchain(toolchain_options chosen) : chosen_(std::move(chosen)) {
     // gpubench::main calls the CUDA runtime even where no benchmark does.
     append(compiling_, {"-idirafter", toolkit / "include", "-idirafter", toolkit / "include/cccl"});
     append(libraries_, {"-L", toolkit / "lib64", "-L", toolkit / "lib", "-lcudart_static"});
+    libraries_.insert(libraries_.begin(), "-Wl,-u,gpubench_detail_kernels");
   }
   append(libraries_, {"-ldl", "-lrt", "-lpthread"});
 }

@@ -49,6 +49,8 @@ class console_layout {
     for (std::size_t i = 0; i < source_.notes.size(); ++i) {
       out += wrap(printable(source_.notes[i]), columns_, fmt::format("[{}] ", i + 1));
     }
+    if (!source_.remarks.empty()) out += '\n';
+    for (const std::string& remark : source_.remarks) out += wrap(printable(remark), columns_);
     return out;
   }
 

@@ -50,10 +50,12 @@ inline std::string markdown_table(const table& source) {
   };
   if (!source.title.empty()) out += "### " + markdown_text(source.title) + "\n\n";
   if (!source.caption.empty()) out += markdown_text(source.caption) + ".\n\n";
-  line([](const column& entry) { return markdown_text(entry.header); });
-  line([](const column& entry) {
-    return std::string(entry.align == alignment::right ? "--:" : ":--");
-  });
+  if (!source.values.empty()) {
+    line([](const column& entry) { return markdown_text(entry.header); });
+    line([](const column& entry) {
+      return std::string(entry.align == alignment::right ? "--:" : ":--");
+    });
+  }
   for (std::size_t row = 0; row < source.rows(); ++row) {
     line([&](const column& entry) { return markdown_text(entry.cells[row]); });
   }
@@ -61,6 +63,7 @@ inline std::string markdown_table(const table& source) {
   for (std::size_t i = 0; i < source.notes.size(); ++i) {
     out += fmt::format("- \\[{}\\] {}\n", i + 1, markdown_text(source.notes[i]));
   }
+  for (const std::string& remark : source.remarks) out += '\n' + markdown_text(remark) + '\n';
   return out;
 }
 

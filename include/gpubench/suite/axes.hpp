@@ -46,7 +46,7 @@ struct written_axis {
   literal_kind kind = literal_kind::text;
   std::vector<std::string> items{};
   bool exponents = false;
-  std::size_t compiled_values = 0;
+  std::size_t fixed_values = 0;  ///< How many it has, if no others can run.
   bool zipped = false;
   std::vector<compiled_type> types{};
 };
@@ -104,7 +104,7 @@ axis_group<Kind> listed_axis(std::string_view name, const Range& items) {
 template <class T, class... Tags>
 auto compiled_axis(std::string_view name, std::initializer_list<T> items) {
   auto group = listed_axis<T, std::initializer_list<T>, compiled_kind<Tags...>>(name, items);
-  group.axes[0].compiled_values = sizeof...(Tags);
+  group.axes[0].fixed_values = sizeof...(Tags);
   return group;
 }
 
@@ -173,13 +173,28 @@ auto pow2(std::string_view name, const List& exponents) {
   return detail::as_exponents(detail::listed_axis<typename List::value_type>(name, exponents));
 }
 
+/// Names that stand for things of your own, so that `-a` can choose among them but add none.
+template <class List = std::initializer_list<std::string_view>>
+  requires std::convertible_to<typename List::value_type, std::string_view>
+auto labels(std::string_view name, const List& items) {
+  auto group = detail::listed_axis<std::string_view>(name, items);
+  group.axes[0].fixed_values = group.axes[0].items.size();
+  return group;
+}
+
 /// Passes `type<T>` for each `T`.
 template <class... Ts>
   requires(sizeof...(Ts) > 0)
-auto types(std::string_view name) {
-  auto group = detail::compiled_axis<std::string_view, type<Ts>...>(name, {type_name<Ts>...});
+auto types(std::string_view name, std::initializer_list<std::string_view> names) {
+  auto group = detail::compiled_axis<std::string_view, type<Ts>...>(name, names);
   group.axes[0].types = {detail::describe_type<Ts>()...};
   return group;
+}
+
+template <class... Ts>
+  requires(sizeof...(Ts) > 0)
+auto types(std::string_view name) {
+  return types<Ts...>(name, {type_name<Ts>...});
 }
 
 /// Passes `constant<V>` for each number `V`.
@@ -194,8 +209,8 @@ auto constants(std::string_view name) {
 /// `constants<load::direct, load::staged>("Load", {"direct", "staged"})`
 template <auto... Values>
   requires(sizeof...(Values) > 0)
-auto constants(std::string_view name, std::initializer_list<std::string_view> labels) {
-  return detail::compiled_axis<std::string_view, constant<Values>...>(name, labels);
+auto constants(std::string_view name, std::initializer_list<std::string_view> names) {
+  return detail::compiled_axis<std::string_view, constant<Values>...>(name, names);
 }
 
 /// Axes of one length that move together instead of multiplying. Each is still an argument.

@@ -14,7 +14,9 @@
 
 #include <gpubench/core/detail/numbers.hpp>
 #include <gpubench/core/hooks.hpp>
+#include <gpubench/core/options.hpp>
 #include <gpubench/core/result.hpp>
+#include <gpubench/suite/axis_values.hpp>
 #include <gpubench/suite/row.hpp>
 
 namespace gpubench {
@@ -26,6 +28,9 @@ struct case_ended {
   std::string reason;
   failure_kind failure = failure_kind::error;
 };
+
+/// Stands for the options of a call that gives none. Only its address counts.
+inline const options as_registered{};
 
 /// All that a state does. It is abstract so that benchmark files do not compile it.
 class case_services {
@@ -40,20 +45,21 @@ class case_services {
   [[nodiscard]] virtual std::uint64_t seed() const = 0;
   /// Null if it was not given.
   virtual const std::string* param(std::string_view key) = 0;
-  virtual std::size_t copies(std::size_t bytes) = 0;
+  virtual std::size_t copies(std::size_t bytes, const options& how) = 0;
   /// Adds a row for each body, and returns all of the case's rows.
-  virtual std::vector<result>& measure(std::span<const contender> bodies, const hooks& around) = 0;
+  virtual std::vector<result>& measure(std::span<const contender> bodies, const hooks& around,
+                                       const options& how) = 0;
 };
+
+template <class T>
+concept not_a_name = !std::convertible_to<T, std::string_view>;
 
 }  // namespace detail
 
-/// The types that `state::param` reads.
-template <class T>
-concept param_type = std::is_arithmetic_v<T> || std::same_as<T, std::string>;
-
-class state {
+class state : public axis_values {
  public:
-  explicit state(detail::case_services& services) : services_(services) {}
+  explicit state(detail::case_services& services, std::span<const coordinate> point = {})
+      : axis_values(point), services_(services) {}
   state(const state&) = delete;
   state& operator=(const state&) = delete;
   ~state() = default;
@@ -81,8 +87,12 @@ class state {
 
   /// How many copies of its data the benchmark should make, if one takes `bytes`: enough to
   /// overflow the cache under `rotate`, else 1. A body gets the index of the copy to use.
-  [[nodiscard]] std::size_t copies(std::size_t bytes) { return services_.copies(bytes); }
-  [[nodiscard]] std::size_t copies(byte_count bytes) { return copies(bytes.value); }
+  [[nodiscard]] std::size_t copies(std::size_t bytes, const options& how = detail::as_registered) {
+    return services_.copies(bytes, how);
+  }
+  [[nodiscard]] std::size_t copies(byte_count bytes, const options& how = detail::as_registered) {
+    return copies(bytes.value, how);
+  }
 
   /// Ends the case on purpose.
   [[noreturn]] void skip(std::string why) const { end(result_status::skipped, std::move(why)); }
@@ -91,51 +101,76 @@ class state {
   [[noreturn]] void fail(std::string why) const { end(result_status::failed, std::move(why)); }
 
   /// Times the GPU work that `body` enqueues.
-  template <gpu_body Body>
-  row measure(std::string_view name, Body&& body, const hooks& around = {}) {
-    return measure_one({std::string(name), std::ref(body)}, around);
+  template <detail::not_a_name Body>
+  row measure(std::string_view name, Body&& body, const hooks& around = {},
+              const options& how = detail::as_registered) {
+    return measure_gpu(name, body, around, how);
   }
-  template <gpu_body Body>
-  row measure(Body&& body, const hooks& around = {}) {
-    return measure({}, body, around);
-  }
-
-  // These two only say what is wrong, as nvcc names no failed constraint.
-  template <class Body>
-    requires(!gpu_body<Body>)
-  row measure(std::string_view /*name*/, Body&& /*body*/, const hooks& /*around*/ = {}) {
-    static_assert(
-        gpu_body<Body>,
-        "a body takes (cudaStream_t), (cudaStream_t, std::size_t copy) or (region&); "
-        "untimed work goes in the reset hook or outside a region, and host code in measure_host");
-    throw error("not a body");
-  }
-  template <class Body>
-    requires(!gpu_body<Body> && !std::convertible_to<Body, std::string_view>)
-  row measure(Body&& body, const hooks& around = {}) {
-    return measure({}, body, around);
+  template <detail::not_a_name Body>
+  row measure(Body&& body, const hooks& around = {}, const options& how = detail::as_registered) {
+    return measure_gpu({}, body, around, how);
   }
 
   /// Times host code by the wall clock. What `body` returns is kept from the optimiser.
   template <host_body Body>
-  row measure_host(std::string_view name, Body&& body, const hooks& around = {}) {
-    return measure_one({std::string(name), detail::action::on_host(body)}, around);
+  row measure_host(std::string_view name, Body&& body, const hooks& around = {},
+                   const options& how = detail::as_registered) {
+    return measure_one({std::string(name), detail::action::on_host(body)}, around, how);
   }
   template <host_body Body>
-  row measure_host(Body&& body, const hooks& around = {}) {
-    return measure_host({}, body, around);
+  row measure_host(Body&& body, const hooks& around = {},
+                   const options& how = detail::as_registered) {
+    return measure_host({}, body, around, how);
   }
 
   /// Times the contenders interleaved, and each against the first. They are all GPU bodies or all
   /// host bodies, and `around` applies to each.
-  rows compare(const std::vector<contender>& contenders, const hooks& around = {}) {
-    std::vector<result>& all = services_.measure(contenders, around);
+  rows compare(const std::vector<contender>& contenders, const hooks& around = {},
+               const options& how = detail::as_registered) {
+    std::vector<result>& all = services_.measure(contenders, around, how);
     return {all, all.size() - contenders.size(), contenders.size()};
   }
 
+  // The same without hooks. Being const ranks these lower, so that `{}` means no hooks.
+  // NOLINTBEGIN(modernize-use-nodiscard)
+  template <detail::not_a_name Body>
+  row measure(std::string_view name, Body&& body, const options& how) const {
+    return measure_gpu(name, body, {}, how);
+  }
+  template <detail::not_a_name Body>
+  row measure(Body&& body, const options& how) const {
+    return measure_gpu({}, body, {}, how);
+  }
+  template <host_body Body>
+  row measure_host(std::string_view name, Body&& body, const options& how) const {
+    return state(services_).measure_host(name, body, {}, how);
+  }
+  template <host_body Body>
+  row measure_host(Body&& body, const options& how) const {
+    return state(services_).measure_host({}, body, {}, how);
+  }
+  rows compare(const std::vector<contender>& contenders, const options& how) const {
+    return state(services_).compare(contenders, {}, how);
+  }
+  // NOLINTEND(modernize-use-nodiscard)
+
  private:
-  row measure_one(const contender& body, const hooks& around) {
-    std::vector<result>& all = services_.measure({&body, 1}, around);
+  // An assertion says what is wrong, where nvcc would name no failed constraint.
+  template <class Body>
+  row measure_gpu(std::string_view name, Body& body, const hooks& around,
+                  const options& how) const {
+    static_assert(gpu_body<Body>,
+                  "a body takes (cudaStream_t), (cudaStream_t, std::size_t copy) or (region&); "
+                  "untimed work goes in the reset hook or outside a region, and host code in "
+                  "measure_host");
+    contender one{std::string(name)};
+    if constexpr (gpu_body<Body>) one.body = std::ref(body);
+    return measure_one(one, around, how);
+  }
+
+  [[nodiscard]] row measure_one(const contender& body, const hooks& around,
+                                const options& how) const {
+    std::vector<result>& all = services_.measure({&body, 1}, around, how);
     return {all, all.size() - 1};
   }
 

@@ -95,6 +95,7 @@ class case_server {
     const planned_case planned = plan_.at(index);
     const benchmark& source = find_benchmark(registry(), planned.source->benchmark);
     case_record record{.how = asked_.applied_to(source.how),
+                       .overruled = [&](const options& how) { return asked_.applied_to(how); },
                        .seed = asked_.seed,
                        .params = {asked_.params.begin(), asked_.params.end()},
                        .code = source.code,
@@ -110,7 +111,7 @@ class case_server {
         if (forked()) return;
         std::vector<result> rows(latest.begin(), latest.end());
         for (result& row : rows) {
-          finish_row(row, record, *device_.measurer, device_.info);
+          finish_row(row, record, device_.info);
           if (!noted.insert(row.name).second) row.samples.clear();  // They cannot have changed.
         }
         note(dump_line({{"rows", encode(rows)}, {"measuring", measuring}}));

@@ -1,9 +1,7 @@
 // Gathers the context of a run.
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <ctime>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -11,13 +9,11 @@
 #include <vector>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <gpubench/app/detail/cpu_model.hpp>
 #include <gpubench/app/detail/open_device.hpp>
 #include <gpubench/app/detail/request.hpp>
 #include <gpubench/core/report.hpp>
-#include <gpubench/core/version.hpp>
+#include <gpubench/suite/detail/machine.hpp>
 
 namespace gpubench::detail {
 
@@ -33,35 +29,18 @@ inline std::string program_hash() {
   return fmt::format("{:016x}", hash);
 }
 
-inline std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&now, &parts))};
-}
-
 /// All but the devices and the plan.
 inline run_context gather_context(const std::vector<std::string>& command_line,
                                   const request& asked) {
-  std::array<char, 256> hostname{};
-  ::gethostname(hostname.data(), hostname.size() - 1);
-  run_context context{.program = std::filesystem::path(command_line.front()).filename(),
-                      .program_hash = program_hash(),
-                      .command_line = command_line,
-                      .started = utc_now(),
-                      .hostname = hostname.data(),
-                      .cpu = cpu_model(std::ifstream("/proc/cpuinfo")),
-                      .gpubench_version = std::string(version),
-#ifdef __clang__
-                      .compiler = __VERSION__,
-#else
-                      .compiler = "GCC " __VERSION__,
-#endif
-                      .toolkit = toolkit_version(),
-                      .seed = asked.seed,
-                      .shard_index = asked.part.index,
-                      .shard_count = asked.part.count,
-                      .complete = false};
+  run_context context = machine_context();
+  context.program = std::filesystem::path(command_line.front()).filename();
+  context.program_hash = program_hash();
+  context.command_line = command_line;
+  context.toolkit = toolkit_version();
+  context.seed = asked.seed;
+  context.shard_index = asked.part.index;
+  context.shard_count = asked.part.count;
+  context.complete = false;
   for (const auto& [flag, change] : asked.overrides)
     context.settings.emplace_back(flag, change.text);
   for (const auto& [key, value] : asked.params)

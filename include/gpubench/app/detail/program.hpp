@@ -21,7 +21,7 @@ namespace detail {
 inline case_plan plan_for(const request& asked) {
   case_plan plan = make_plan(registry(), asked.chosen);
   if (plan.sweeps.empty())
-    throw usage_error("nothing is selected: no benchmark has these axis values");
+    throw usage_error("nothing is selected: no benchmark has a case with these axis values");
   std::erase_if(plan.sweeps, [&](const sweep& entry) {
     return entry.host ? !asked.devices.host : !asked.devices.wants_gpu();
   });

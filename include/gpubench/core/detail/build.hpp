@@ -11,6 +11,11 @@
 #else
 #define GPUBENCH_DETAIL_DEBUG 0
 #endif
+#ifdef __CUDACC__
+#define GPUBENCH_DETAIL_NVCC 1
+#else
+#define GPUBENCH_DETAIL_NVCC 0
+#endif
 #if !defined(GPUBENCH_DISABLE_CUPTI) && __has_include(<cupti_activity.h>)
 #define GPUBENCH_DETAIL_CUPTI 1
 #else
@@ -22,14 +27,14 @@
 #define GPUBENCH_DETAIL_NVTX 0
 #endif
 
-#define GPUBENCH_DETAIL_SPELL(a, b, c, d) opt##a##_debug##b##_cupti##c##_nvtx##d
+#define GPUBENCH_DETAIL_SPELL(a, b, c, d, e) opt##a##_debug##b##_cupti##c##_nvtx##d##_nvcc##e
 #define GPUBENCH_DETAIL_EXPAND(...) GPUBENCH_DETAIL_SPELL(__VA_ARGS__)
 
 /// Names the inline namespace of the measuring code. The linker keeps one copy of each inline
 /// function, so files that are built differently must not share any.
 #define GPUBENCH_DETAIL_BUILD                                                                     \
   GPUBENCH_DETAIL_EXPAND(GPUBENCH_DETAIL_OPTIMISED, GPUBENCH_DETAIL_DEBUG, GPUBENCH_DETAIL_CUPTI, \
-                         GPUBENCH_DETAIL_NVTX)
+                         GPUBENCH_DETAIL_NVTX, GPUBENCH_DETAIL_NVCC)
 
 namespace gpubench::detail {
 
@@ -41,6 +46,7 @@ struct device_code {
   const void* pause = nullptr;
   bool debug_build = false;
   bool unoptimised_host = false;
+  bool kernels_missing = false;  ///< It is for a GPU, but nvcc compiled no part of the program.
 };
 
 inline namespace GPUBENCH_DETAIL_BUILD {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,9 +48,12 @@ struct sweep {
   std::string benchmark{};
   bool host = false;
   std::vector<axis> axes{};
+  std::optional<std::vector<std::size_t>> kept{};  ///< Places in that product, if not all of it.
+
+  [[nodiscard]] std::size_t size() const { return kept ? kept->size() : product(); }
 
   /// Saturates at one above `max_plan_cases`.
-  [[nodiscard]] std::size_t size() const {
+  [[nodiscard]] std::size_t product() const {
     std::size_t cases = 1;
     for (const auto& entry : axes) {
       if (entry.zipped) continue;
@@ -60,6 +64,7 @@ struct sweep {
   }
 
   [[nodiscard]] std::vector<coordinate> at(std::size_t index) const {
+    if (kept) index = (*kept)[index];
     std::vector<coordinate> point(axes.size());
     for (std::size_t i = axes.size(); i-- > 0;) {
       const value_list& values = axes[i].values;

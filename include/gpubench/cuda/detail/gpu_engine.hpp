@@ -44,7 +44,9 @@ class gpu_engine : public engine {
  public:
   [[nodiscard]] const device_info& info() const { return gpu_.info(); }
 
-  void calibrate(const device_code& code) { gpu_.calibrate(code); }
+  void calibrate(const device_code& code) {
+    if (!code.kernels_missing) gpu_.calibrate(code);
+  }
 
   void check_counters(const options& how) override {
     try {
@@ -61,6 +63,9 @@ class gpu_engine : public engine {
     gpu_.wait_until_idle("before measuring");
     if (!work.bodies.front().body.takes_stream()) {
       return host_beside_gpu(gpu_.stream()).measure(work, how);
+    }
+    if (work.code.kernels_missing) {
+      throw error("measuring needs kernels: compile this file with nvcc, or link gpubench::app");
     }
     try {
       if (!work.profile) calibrate(work.code);

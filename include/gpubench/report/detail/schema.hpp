@@ -163,6 +163,7 @@ void each_field(record_of<sweep> auto& entry, auto& field) {
   field("benchmark", entry.benchmark, presence::required);
   field("host", entry.host);
   field("axes", entry.axes);
+  field("kept", entry.kept);
 }
 
 void each_field(record_of<run_context> auto& context, auto& field) {

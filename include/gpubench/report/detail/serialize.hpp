@@ -228,6 +228,8 @@ struct decoder {
                  (i > 0 && cases.axes[i].values.size() == cases.axes[i - 1].values.size()),
              "zipped from axes of one length");
     }
+    expect(!cases.kept || cases.kept->empty() || std::ranges::max(*cases.kept) < cases.product(),
+           "a sweep that keeps only cases of its axes");
   }
 
   static void read(const json& from, run_context& context) {

@@ -28,7 +28,8 @@ struct table {
   std::string caption{};
   std::vector<column> keys{};  ///< They tell the rows apart, the slowest-varying first.
   std::vector<column> values{};
-  std::vector<std::string> notes{};  ///< Cells refer to them as "[1]", "[2]", ...
+  std::vector<std::string> notes{};    ///< Cells refer to them as "[1]", "[2]", ...
+  std::vector<std::string> remarks{};  ///< Lines that no cell refers to.
 
   [[nodiscard]] std::size_t rows() const {
     return values.empty() ? 0 : values.front().cells.size();

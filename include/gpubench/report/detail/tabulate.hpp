@@ -356,12 +356,34 @@ inline std::string table_key(const result& row) {
   return row.benchmark + '\0' + device_caption(row);
 }
 
+/// Takes out the rows that are skipped for a reason that many share, and returns a line for each.
+inline std::vector<std::string> sum_up_skips(row_list& rows) {
+  constexpr std::size_t most_listed = 5;
+  std::map<std::string, row_list> by_reason;
+  for (const result* row : rows) {
+    if (row->status == result_status::skipped) by_reason[row->reason].push_back(row);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [reason, same] : by_reason) {
+    if (same.size() <= most_listed) continue;
+    lines.push_back(
+        fmt::format("{} skipped, from {} on: {}", same.size(), row_label(*same[0]), reason));
+  }
+  std::erase_if(rows, [&](const result* row) {
+    return row->status == result_status::skipped && by_reason[row->reason].size() > most_listed;
+  });
+  return lines;
+}
+
 inline std::vector<table> tabulate(std::span<const result> results) {
   std::vector<row_list> groups = group_by(results, table_key);
   std::vector<table> tables;
   for (auto& rows : groups) {
+    const table bare{.title = rows.front()->benchmark, .caption = device_caption(*rows.front())};
+    std::vector<std::string> skips = sum_up_skips(rows);
     const auto standing = rank_contenders(rows);
-    tables.push_back(time_table(rows, standing));
+    tables.push_back(rows.empty() ? bare : time_table(rows, standing));
+    tables.back().remarks = std::move(skips);
     for (table more : {kernel_table(rows), unit_table(rows), counter_table(rows)}) {
       if (more.rows() > 0) tables.push_back(std::move(more));
     }

@@ -27,11 +27,15 @@ namespace gpubench::detail {
 struct row_setup {
   std::size_t copies = 1;
   bool has_reset = false;
+  bool on_gpu = false;
 };
 
 /// What a case is given, and what it leaves.
 struct case_record {
   options how{};
+  /// Applies the flags to the options of one call.
+  std::function<options(options)> overruled{};
+  bool fails_together = false;  ///< One contender's fault is thrown, and ends the comparison.
   std::uint64_t seed = 0;
   std::vector<std::pair<std::string, std::string>> params{};
   device_code code{};
@@ -65,9 +69,9 @@ class case_recorder : public case_services {
     return nullptr;
   }
 
-  std::size_t copies(std::size_t bytes) override {
+  std::size_t copies(std::size_t bytes, const options& given) override {
     constexpr std::size_t most_copies = 4096;
-    if (record_.how.cache != cache_mode::rotate || engine_.cache_bytes() == 0) return 1;
+    if (options_for(given).cache != cache_mode::rotate || engine_.cache_bytes() == 0) return 1;
     const std::size_t needed = 4 * engine_.cache_bytes() / std::max<std::size_t>(bytes, 1) + 2;
     const std::size_t granted = std::min(needed, most_copies);
     // Asked once for each of its buffers, a body can go only as far as the fewest copies.
@@ -76,7 +80,8 @@ class case_recorder : public case_services {
     return granted;
   }
 
-  std::vector<result>& measure(std::span<const contender> bodies, const hooks& around) override {
+  std::vector<result>& measure(std::span<const contender> bodies, const hooks& around,
+                               const options& given) override {
     record_.failed_row.clear();
     asked_for_copies_ = false;
     require_new_names(bodies);
@@ -87,8 +92,9 @@ class case_recorder : public case_services {
 
     std::vector<result> rows(bodies.size());
     for (std::size_t i = 0; i < bodies.size(); ++i) rows[i].name = bodies[i].name;
+    const options how = options_for(given);
     try {
-      while (!measure_survivors(bodies, around, rows)) {
+      while (!measure_survivors(bodies, around, how, rows)) {
       }
     } catch (...) {
       std::erase_if(rows, survives);
@@ -105,6 +111,17 @@ class case_recorder : public case_services {
  private:
   static bool survives(const result& row) { return row.status == result_status::ok; }
 
+  /// A call's options replace the registered ones, but for the policies that it leaves unset.
+  [[nodiscard]] options options_for(const options& given) const {
+    if (&given == &as_registered) return record_.how;
+    options how = given;
+    if (!how.warmup) how.warmup = record_.how.warmup;
+    if (!how.stop) how.stop = record_.how.stop;
+    if (!how.budget_seconds) how.budget_seconds = record_.how.budget_seconds;
+    if (how.counters.names.empty()) how.counters = record_.how.counters;
+    return record_.overruled ? record_.overruled(how) : how;
+  }
+
   void keep(std::vector<result>& rows) {
     for (result& row : rows) {
       record_.setups.try_emplace(row.name);  // A failed row has taken its name too.
@@ -118,7 +135,7 @@ class case_recorder : public case_services {
   }
 
   /// False after one of several has failed alone, so that the others can start again without it.
-  bool measure_survivors(std::span<const contender> bodies, const hooks& around,
+  bool measure_survivors(std::span<const contender> bodies, const hooks& around, const options& how,
                          std::vector<result>& rows) {
     std::vector<result*> left;
     for (result& row : rows) {
@@ -129,21 +146,23 @@ class case_recorder : public case_services {
       for (const result* row : left)
         fewer.push_back(bodies[static_cast<std::size_t>(row - rows.data())]);
     }
+    const bool rotates = how.cache == cache_mode::rotate;
     const job work{.bodies = fewer.empty() ? bodies : fewer,
                    .around = around,
                    .code = record_.code,
-                   .copies = copies_,
-                   .rotation_fits_cache = rotation_fits_cache_,
+                   .copies = rotates ? copies_ : 1,
+                   .rotation_fits_cache = rotates && rotation_fits_cache_,
                    .profile = record_.profile,
                    .no_cupti = record_.no_cupti,
                    .default_stop = record_.default_stop};
     record_.failed_row = left[0]->name;
     try {
-      std::vector<measurement> measured = engine_.measure(work, record_.how);
+      std::vector<measurement> measured = engine_.measure(work, how);
       for (std::size_t i = 0; i < left.size(); ++i) {
         static_cast<measurement&>(*left[i]) = std::move(measured[i]);
         const body_hooks own = work.hooks_of(i);
-        record_.setups[left[i]->name] = {copies_, own.reset || own.host_reset};
+        record_.setups[left[i]->name] = {work.copies, own.reset || own.host_reset,
+                                         work.bodies[i].body.takes_stream()};
       }
       return true;
     } catch (const body_failure& failure) {
@@ -152,7 +171,7 @@ class case_recorder : public case_services {
       try {
         std::rethrow_exception(failure.cause);
       } catch (const std::exception&) {  // `skip` and `fail` are none, and end the case.
-        if (left.size() == 1 || !engine_.usable()) throw;
+        if (left.size() == 1 || record_.fails_together || !engine_.usable()) throw;
         culprit = ended_row(culprit.name, ending_of_exception(engine_, record_.doing));
       }
       return false;

@@ -1,43 +1,35 @@
-// Instantiates a benchmark function for each combination of its compile-time axes.
+// Binds a benchmark's function, and its predicates, to one combination of its compile-time axes.
 #pragma once
 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <string>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include <gpubench/core/result.hpp>
-#include <gpubench/suite/axes.hpp>
+#include <gpubench/suite/detail/combinations.hpp>
 #include <gpubench/suite/state.hpp>
 
 namespace gpubench::detail {
 
 /// What one instance takes for one axis.
 struct parameter_rule {
+  bool compiled = false;
   std::size_t choice = 0;  ///< Of a compiled axis: the index of the value that was compiled in.
-  long double least = 0;   ///< Of a numeric axis: what the parameter's type can hold.
-  long double most = 0;
+  /// Of a numeric axis: what the parameter's type can hold.
+  long double least = -std::numeric_limits<long double>::infinity();
+  long double most = std::numeric_limits<long double>::infinity();
 };
 
 struct instance {
-  void (*call)(state&, const coordinate*) = nullptr;
-  std::vector<parameter_rule> rules{};  ///< One for each axis.
-};
-
-template <class... Ts>
-struct type_list {};
-
-/// A place in the argument list: `Argument` is passed, for choice `Choice` of a compiled axis.
-template <class Argument, std::size_t Choice = 0>
-struct slot {
-  using argument = Argument;
-  static constexpr std::size_t choice = Choice;
+  void (*call)(state&) = nullptr;
+  std::vector<parameter_rule> rules{};  ///< One for each of the macro's axes.
 };
 
 /// Converts to `T` and nothing else, which reveals a parameter's type without running anything.
@@ -48,15 +40,52 @@ struct exactly {
   operator U() const;
 };
 
+template <class Stored>
+Stored value_as([[maybe_unused]] const coordinate& place) {
+  if constexpr (std::is_empty_v<Stored>) {
+    return {};
+  } else {
+    return std::get<Stored>(place.value);
+  }
+}
+
+struct anything {
+  template <class U>
+  operator U() const;
+};
+
+/// The arguments among `Rest` that are known at compile time, after `Kept`.
+template <class... Kept>
+auto tags_among(type_list<Kept...> kept, type_list<> /*rest*/) {
+  return kept;
+}
+template <class... Kept, class Next, class... Rest>
+auto tags_among(type_list<Kept...> /*kept*/, type_list<Next, Rest...> /*rest*/) {
+  using kept =
+      std::conditional_t<std::is_empty_v<Next>, type_list<Kept..., Next>, type_list<Kept...>>;
+  return tags_among(kept{}, type_list<Rest...>{});
+}
+
+/// Makes the instance of a function that reads its run-time axes by name.
+template <class F, class... Slots, class... Tags>
+instance by_name(type_list<Tags...> /*tags*/) {
+  // With a further parameter, which has a default, it would ignore an axis that was meant for it.
+  constexpr bool fits =
+      std::invocable<F, state&, Tags...> && !std::invocable<F, state&, Tags..., anything>;
+  static_assert(fits,
+                "a benchmark takes (gpubench::state&) and then one argument for each axis, or for "
+                "each compile-time one, in order; a constant keeps its type, so an unsigned one "
+                "needs constants<128u>");
+  instance made{.rules = {{std::is_empty_v<typename Slots::argument>, Slots::choice}...}};
+  if constexpr (fits) made.call = [](state& s) { F{}(s, Tags{}...); };
+  return made;
+}
+
 template <class F, class Indices, class... Slots>
 struct binding;
 
 template <class F, std::size_t... Is, class... Slots>
 struct binding<F, std::index_sequence<Is...>, Slots...> {
-  static_assert(std::invocable<F, state&, typename Slots::argument...>,
-                "a benchmark takes (gpubench::state&) and then one argument for each axis, in "
-                "order; a constant keeps its type, so an unsigned one needs constants<128u>");
-
   template <std::size_t At, class T>
   static constexpr bool takes =
       std::invocable<F, state&,
@@ -93,12 +122,8 @@ struct binding<F, std::index_sequence<Is...>, Slots...> {
   using parameter = typename decltype(parameter_type<At, Stored>())::type;
 
   template <std::size_t At, class Stored>
-  static auto argument([[maybe_unused]] const coordinate* point) {
-    if constexpr (std::is_empty_v<Stored>) {
-      return Stored{};
-    } else {
-      return static_cast<parameter<At, Stored>>(std::get<Stored>(point[At].value));
-    }
+  static auto argument(const coordinate* point) {
+    return static_cast<parameter<At, Stored>>(value_as<Stored>(point[At]));
   }
 
   template <std::size_t At, class Slot>
@@ -108,58 +133,57 @@ struct binding<F, std::index_sequence<Is...>, Slots...> {
       return {.least = static_cast<long double>(std::numeric_limits<taken>::lowest()),
               .most = static_cast<long double>(std::numeric_limits<taken>::max())};
     } else {
-      return {.choice = Slot::choice};
+      return {.compiled = std::is_empty_v<taken>, .choice = Slot::choice};
     }
   }
 
-  static void call(state& s, [[maybe_unused]] const coordinate* point) {
-    F{}(s, argument<Is, typename Slots::argument>(point)...);
+  static void call(state& s) {
+    F{}(s, argument<Is, typename Slots::argument>(s.coordinates().data())...);
   }
 
   static instance make() { return {&call, {rule<Is, Slots>()...}}; }
 };
 
-template <class Kind>
-struct kind_traits;
+template <class F>
+struct add_instance {
+  std::vector<instance>& all;
 
-template <class Stored>
-struct kind_traits<runtime_kind<Stored>> {
-  static constexpr std::size_t choices = 0;
-  template <std::size_t>
-  using slot_at = slot<Stored>;
-};
-
-template <class... Tags>
-struct kind_traits<compiled_kind<Tags...>> {
-  static constexpr std::size_t choices = sizeof...(Tags);
-  template <std::size_t I>
-  using slot_at = slot<std::tuple_element_t<I, std::tuple<Tags...>>, I>;
-};
-
-/// Walks the groups left to right, with the slots chosen so far in `Chosen`.
-template <class F, class Chosen, class... Groups>
-struct instantiator;
-
-template <class F, class... Chosen>
-struct instantiator<F, type_list<Chosen...>> {
-  static void add(std::vector<instance>& all) {
-    all.push_back(binding<F, std::index_sequence_for<Chosen...>, Chosen...>::make());
+  template <class... Slots>
+  void operator()(type_list<Slots...> /*slots*/) const {
+    if constexpr (std::invocable<F, state&, typename Slots::argument...>) {
+      all.push_back(binding<F, std::index_sequence_for<Slots...>, Slots...>::make());
+    } else {
+      all.push_back(by_name<F, Slots...>(
+          tags_among(type_list<>{}, type_list<typename Slots::argument...>{})));
+    }
   }
 };
 
-template <class F, class... Chosen, class... Kinds, class... Rest>
-struct instantiator<F, type_list<Chosen...>, axis_group<Kinds...>, Rest...> {
-  // Compiled axes of a group are equally long, and the others count 0.
-  static constexpr std::size_t choices = (kind_traits<Kinds>::choices | ...);
-  static_assert(((kind_traits<Kinds>::choices == 0 || kind_traits<Kinds>::choices == choices) &&
-                 ...),
-                "zipped axes must have the same length");
+using case_filter = std::function<bool(const axis_values&)>;
 
-  template <std::size_t I = 0>
-  static void add(std::vector<instance>& all) {
-    using longer = type_list<Chosen..., typename kind_traits<Kinds>::template slot_at<I>...>;
-    instantiator<F, longer, Rest...>::add(all);
-    if constexpr (I + 1 < choices) add<I + 1>(all);
+/// Adds what asks `predicate` about the cases of one instance.
+template <class Predicate>
+struct add_filter {
+  const Predicate& predicate;
+  std::vector<case_filter>& all;
+
+  template <class... Slots>
+  void operator()(type_list<Slots...> /*slots*/) const {
+    add<typename Slots::argument...>(std::index_sequence_for<Slots...>{});
+  }
+
+  template <class... Stored, std::size_t... Is>
+  void add(std::index_sequence<Is...> /*places*/) const {
+    if constexpr (std::predicate<const Predicate&, Stored...>) {
+      all.emplace_back([keep = predicate]([[maybe_unused]] const axis_values& at) -> bool {
+        return std::invoke(keep, value_as<Stored>(at.coordinates()[Is])...);
+      });
+    } else {
+      static_assert(
+          std::predicate<const Predicate&, const axis_values&>,
+          "a predicate takes one argument for each axis, or a const gpubench::axis_values&");
+      all.emplace_back(predicate);
+    }
   }
 };
 

@@ -1,7 +1,10 @@
 // Registration: what GPUBENCH makes of a function and its axes.
 #pragma once
 
+#include <concepts>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,27 +17,31 @@ namespace gpubench::detail {
 
 /// A benchmark as written. `registry()` takes it in.
 struct written_benchmark {
-  const char* function_name = nullptr;
-  device_code code{};
   std::string name{};
+  device_code code{};
   options how{};
   std::vector<written_axis*> axes{};
   std::vector<instance> instances{};
+  std::function<void(state&)> closure{};  ///< In place of the instances' functions.
+  std::vector<case_filter> filters{};     ///< For each predicate, one for each instance.
+  written_benchmark* earlier = nullptr;
 };
 
-/// What `GPUBENCH(...)` yields, to be named and given options. Nothing here is copied or
-/// destroyed, which keeps the code for that out of every benchmark file.
+/// What `GPUBENCH(...)` and `add_benchmark` yield. Nothing here is copied or destroyed, which keeps
+/// the code for that out of every benchmark file.
+template <axis_argument... Groups>
 class benchmark_builder {
  public:
-  template <class F, axis_argument... Groups>
-  benchmark_builder(const char* function_name, device_code code, F /*function*/, Groups... groups)
-      : written(new written_benchmark{function_name, code}) {
-    (add(groups), ...);
-    instantiator<F, type_list<>, Groups...>::add(written->instances);
+  template <class F>
+  benchmark_builder(std::string_view function_name, device_code code, F /*function*/,
+                    Groups... groups)
+      : written(new written_benchmark{std::string(function_name), code}) {
+    (axis(std::move(groups)), ...);
+    combinations<type_list<>, Groups...>::each(add_instance<F>{written->instances});
   }
 
   benchmark_builder& name(std::string text) {
-    written->name = std::move(text);
+    if (!text.empty()) written->name = std::move(text);
     return *this;
   }
 
@@ -43,24 +50,46 @@ class benchmark_builder {
     return *this;
   }
 
-  written_benchmark* written;
-
- private:
+  /// A further axis, to be read by name.
   template <axis_argument Group>
-  void add(Group& group) {
+  benchmark_builder& axis(Group group) {
     for (auto& member : group.axes) written->axes.push_back(new written_axis(std::move(member)));
+    return *this;
   }
+
+  /// Leaves out of the plan the cases for which `keep` is false.
+  template <std::copy_constructible Predicate>
+  benchmark_builder& where(Predicate keep) {
+    combinations<type_list<>, Groups...>::each(add_filter<Predicate>{keep, written->filters});
+    return *this;
+  }
+
+  /// It needs no GPU.
+  benchmark_builder& on_host() {
+    written->code = {.unoptimised_host = written->code.unoptimised_host};
+    return *this;
+  }
+
+  written_benchmark* written;
 };
 
 /// Those that `registry()` has yet to take in, the latest first.
 struct registration {
-  registration(const benchmark_builder& builder)
-      : written(builder.written), earlier(std::exchange(latest, this)) {}
+  template <class... Groups>
+  registration(const benchmark_builder<Groups...>& builder) {
+    builder.written->earlier = std::exchange(latest, builder.written);
+  }
 
-  static inline const registration* latest = nullptr;
-  written_benchmark* written;
-  const registration* earlier;
+  static inline written_benchmark* latest = nullptr;
 };
+
+template <std::invocable<state&> Closure>
+benchmark_builder<> add_closure(std::string_view name, device_code code, Closure closure) {
+  const benchmark_builder<> builder(name, code, [](state&) {});
+  builder.written->closure = std::move(closure);
+  const registration added(builder);
+  return builder;
+}
 
 }  // namespace gpubench::detail
 

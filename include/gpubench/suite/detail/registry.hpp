@@ -4,7 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -18,7 +20,7 @@ namespace gpubench::detail {
 
 struct declared_axis {
   axis described{};
-  bool compiled = false;  ///< Only the values that were compiled in can run.
+  bool closed = false;    ///< Only its declared values can run.
   std::string problem{};  ///< It waits to be reported with the other usage errors.
   std::vector<compiled_type> types{};
   std::string param{};  ///< The key of the `--param` whose values it takes, if any.
@@ -30,17 +32,45 @@ struct benchmark {
   device_code code{};  ///< Empty for a host benchmark.
   std::vector<declared_axis> axes{};
   std::vector<instance> instances{};
+  std::function<void(state&)> closure{};
+  std::vector<case_filter> filters{};
 
-  [[nodiscard]] bool host() const { return code.gate == nullptr; }
+  [[nodiscard]] bool host() const { return code.gate == nullptr && !code.kernels_missing; }
+
+  /// The index of the instance that was compiled for `point`. Planning has checked that there is
+  /// one.
+  [[nodiscard]] std::size_t instance_for(std::span<const coordinate> point) const {
+    for (std::size_t k = 0; k < instances.size(); ++k) {
+      const std::vector<parameter_rule>& rules = instances[k].rules;
+      bool matches = true;
+      for (std::size_t i = 0; i < rules.size() && matches; ++i) {
+        matches = !rules[i].compiled || axes[i].described.values[rules[i].choice] == point[i].value;
+      }
+      if (matches) return k;
+    }
+    throw error(case_label(name, {point.begin(), point.end()}) + " was not compiled");
+  }
+
+  [[nodiscard]] bool keeps(std::span<const coordinate> point) const {
+    for (std::size_t k = instance_for(point); k < filters.size(); k += instances.size()) {
+      if (!filters[k](axis_values(point))) return false;
+    }
+    return true;
+  }
+
+  void call(state& s) const {
+    if (closure) return closure(s);
+    instances[instance_for(s.coordinates())].call(s);
+  }
 };
 
 inline declared_axis read_axis(const written_axis& written) {
   const std::array<axis_value, 3> like{std::int64_t{}, 0.0, std::string()};
   declared_axis declared{.described = named_axis(written.name),
-                         .compiled = written.compiled_values > 0,
+                         .closed = written.fixed_values > 0,
                          .types = written.types};
   declared.described.zipped = written.zipped;
-  const bool free_text = !declared.compiled && written.kind == literal_kind::text;
+  const bool free_text = !declared.closed && written.kind == literal_kind::text;
   if (written.name.find("{param}") != std::string::npos ||
       (free_text && declared.described.name == "Input")) {
     for (const char c : declared.described.name) declared.param += lower(c);
@@ -52,8 +82,9 @@ inline declared_axis read_axis(const written_axis& written) {
   } catch (const usage_error& problem) {
     declared.problem = problem.what();
   }
-  if (declared.compiled && written.items.size() != written.compiled_values) {
-    declared.problem = std::to_string(written.compiled_values) + " constants have " +
+  if (declared.closed && written.items.size() != written.fixed_values) {
+    declared.problem = std::to_string(written.fixed_values) +
+                       (written.types.empty() ? " constants have " : " types have ") +
                        std::to_string(written.items.size()) + " labels";
   }
   return declared;
@@ -62,10 +93,12 @@ inline declared_axis read_axis(const written_axis& written) {
 /// Takes ownership of what a builder made.
 inline benchmark take_in(written_benchmark* made) {
   const std::unique_ptr<written_benchmark> written(made);
-  benchmark taken{.name = written->name.empty() ? written->function_name : written->name,
+  benchmark taken{.name = written->name,
                   .how = written->how,
                   .code = written->code,
-                  .instances = written->instances};
+                  .instances = written->instances,
+                  .closure = written->closure,
+                  .filters = written->filters};
   for (written_axis* member : written->axes) {
     taken.axes.push_back(read_axis(*std::unique_ptr<written_axis>(member)));
   }
@@ -76,9 +109,9 @@ inline benchmark take_in(written_benchmark* made) {
 inline std::vector<benchmark>& registry() {
   static std::vector<benchmark> all;
   std::vector<written_benchmark*> fresh;
-  for (const auto* entry = std::exchange(registration::latest, nullptr); entry != nullptr;
+  for (auto* entry = std::exchange(registration::latest, nullptr); entry != nullptr;
        entry = entry->earlier) {
-    fresh.push_back(entry->written);
+    fresh.push_back(entry);
   }
   for (; !fresh.empty(); fresh.pop_back()) all.push_back(take_in(fresh.back()));
   return all;

@@ -21,20 +21,6 @@
 
 namespace gpubench::detail {
 
-/// The instance that was compiled for `point`. Planning has checked that there is one.
-inline const instance& instance_for(const benchmark& source, const std::vector<coordinate>& point) {
-  for (const instance& candidate : source.instances) {
-    bool matches = true;
-    for (std::size_t i = 0; i < point.size() && matches; ++i) {
-      const declared_axis& declared = source.axes[i];
-      matches = !declared.compiled ||
-                declared.described.values[candidate.rules[i].choice] == point[i].value;
-    }
-    if (matches) return candidate;
-  }
-  throw error(case_label(source.name, point) + " was not compiled");
-}
-
 /// Warns where the declared bytes do not fit the time or the cache mode.
 inline void judge_declared_work(result& row, const row_setup& setup, double peak_bytes_per_second,
                                 std::size_t cache_bytes) {
@@ -71,8 +57,7 @@ inline void drop_replaced_metrics(std::vector<metric>& metrics) {
 }
 
 /// Derives what follows from the row's declarations.
-inline void finish_row(result& row, const case_record& record, const engine& device,
-                       const device_info& gpu) {
+inline void finish_row(result& row, const case_record& record, const device_info& gpu) {
   if (row.status == result_status::ok && row.time.count == 0) {
     row.status = result_status::skipped;
     row.reason = "run once for the profiler, not timed";
@@ -90,8 +75,7 @@ inline void finish_row(result& row, const case_record& record, const engine& dev
   }
   row.metrics.insert(row.metrics.begin(), rates.begin(), rates.end());
   drop_replaced_metrics(row.metrics);
-  judge_declared_work(row, record.setups.at(row.name), gpu.peak_bytes_per_second,
-                      device.cache_bytes());
+  judge_declared_work(row, record.setups.at(row.name), gpu.peak_bytes_per_second, gpu.l2_bytes);
 }
 
 /// Leaves at least one row in `record`, each lacking only the case's name, axes and device.
@@ -105,8 +89,8 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
   try {
     device.begin_case(label);
     case_recorder recorder(device, record);
-    state s(recorder);
-    instance_for(source, point).call(s, point.data());
+    state s(recorder, point);
+    source.call(s);
     if (record.rows.empty()) throw error("the benchmark returned without measuring anything");
   } catch (...) {
     ended = ending();
@@ -120,7 +104,7 @@ inline void run_case(const benchmark& source, const std::vector<coordinate>& poi
     }
   }
   if (ended) end_rows(record.rows, record.failed_row, std::move(*ended));
-  for (result& row : record.rows) finish_row(row, record, device, gpu);
+  for (result& row : record.rows) finish_row(row, record, gpu);
 }
 
 }  // namespace gpubench::detail

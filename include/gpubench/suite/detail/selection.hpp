@@ -66,7 +66,7 @@ inline void require_known(const axis_choice& choice, const benchmark_list& among
     }
   }
   if (named.empty()) throw usage_error(unknown_name("axis", choice.name, names));
-  if (!std::ranges::all_of(named, &declared_axis::compiled)) return;
+  if (!std::ranges::all_of(named, &declared_axis::closed)) return;
 
   value_list known;
   for (const declared_axis* declared : named) {
@@ -81,6 +81,7 @@ inline void require_known(const axis_choice& choice, const benchmark_list& among
 inline benchmark_list checked_registry(const std::vector<benchmark>& registered) {
   benchmark_list all;
   for (const benchmark& entry : registered) {
+    if (entry.name.empty()) throw usage_error("a benchmark has no name");
     if (&find_benchmark(registered, entry.name) != &entry) {
       throw usage_error("two benchmarks are named '" + entry.name + "'; rename one with .name()");
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <set>
 #include <string>
@@ -68,7 +69,7 @@ inline void check_declaration(const benchmark& source) {
     }
     const bool alone =
         !self.zipped && (i + 1 == source.axes.size() || !source.axes[i + 1].described.zipped);
-    for (std::size_t k = 0; declared.compiled && alone && k < self.values.size(); ++k) {
+    for (std::size_t k = 0; declared.closed && alone && k < self.values.size(); ++k) {
       if (find_value(self.values, self.values[k]) != k) {
         refuse("two of its values are named " + value_text(self.values[k]));
       }
@@ -100,10 +101,23 @@ class sweep_builder {
     for (std::size_t i = 0; i < count && built_.size() > 0; ++i) {
       in_context(where(i), [&] { require_fit(i); });
     }
+    if (!source_.filters.empty() && built_.size() <= max_plan_cases) filter();
     return std::move(built_);
   }
 
  private:
+  void filter() {
+    std::vector<std::size_t> kept;
+    for (std::size_t i = 0, cases = built_.size(); i < cases; ++i) {
+      try {
+        if (source_.keeps(built_.at(i))) kept.push_back(i);
+      } catch (const std::exception& problem) {
+        throw usage_error("the predicate of '" + source_.name + "': " + problem.what());
+      }
+    }
+    if (kept.size() < built_.size()) built_.kept = std::move(kept);
+  }
+
   [[nodiscard]] std::string where(std::size_t i) const {
     return choices_[i] != nullptr ? choices_[i]->origin : std::string();
   }
@@ -117,7 +131,7 @@ class sweep_builder {
   void apply_to_group(std::size_t first, std::size_t last) {
     bool replace = true;
     for (std::size_t i = first; i < last; ++i) {
-      replace = replace && choices_[i] != nullptr && !source_.axes[i].compiled;
+      replace = replace && choices_[i] != nullptr && !source_.axes[i].closed;
     }
     for (std::size_t i = first; i < last; ++i) {
       if (choices_[i] == nullptr) continue;
@@ -136,7 +150,7 @@ class sweep_builder {
   /// Keeps the group's rows that hold a chosen value on axis `by`, in the order chosen.
   void select(std::size_t by, std::size_t first, std::size_t last) {
     const value_list wanted = chosen(by);
-    if (!source_.axes[by].compiled) {
+    if (!source_.axes[by].closed) {
       const axis& declared = source_.axes[by].described;
       in_context(where(by),
                  [&] { require_among(wanted, declared.values, "zipped " + declared.name); });
@@ -157,10 +171,9 @@ class sweep_builder {
   }
 
   [[nodiscard]] bool selected(const instance& candidate) const {
-    for (std::size_t i = 0; i < built_.axes.size(); ++i) {
-      const declared_axis& declared = source_.axes[i];
-      if (!declared.compiled) continue;
-      const axis_value value = declared.described.values[candidate.rules[i].choice];
+    for (std::size_t i = 0; i < candidate.rules.size(); ++i) {
+      if (!candidate.rules[i].compiled) continue;
+      const axis_value value = source_.axes[i].described.values[candidate.rules[i].choice];
       if (!find_value(built_.axes[i].values, value)) return false;
     }
     return true;
@@ -169,11 +182,11 @@ class sweep_builder {
   /// Every value must fit the function's parameter, whose type may depend on the other axes.
   void require_fit(std::size_t i) const {
     const value_list& list = built_.axes[i].values;
-    if (source_.axes[i].compiled || std::holds_alternative<std::string>(list[0])) return;
+    if (source_.axes[i].closed || std::holds_alternative<std::string>(list[0])) return;
     const std::vector<axis_value> extremes =
         list.listed.empty() ? std::vector{list[0], list[list.size() - 1]} : list.listed;
     for (const instance& candidate : source_.instances) {
-      if (!selected(candidate)) continue;
+      if (i >= candidate.rules.size() || !selected(candidate)) continue;
       const parameter_rule& rule = candidate.rules[i];
       for (const axis_value& value : extremes) {
         const auto* whole = std::get_if<std::int64_t>(&value);
@@ -194,7 +207,8 @@ class sweep_builder {
   std::vector<const axis_choice*> choices_;
 };
 
-/// Empty if the choices name only values that this benchmark did not compile.
+/// Empty if the choices name only values that this benchmark did not compile, or cases that it
+/// leaves out.
 inline sweep build_sweep(const benchmark& source, const std::vector<axis_choice>& choices) {
   return sweep_builder(source, choices).build();
 }

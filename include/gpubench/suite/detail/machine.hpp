@@ -1,12 +1,19 @@
-// The name of the CPU, from /proc/cpuinfo.
+// Where and when a run takes place.
 #pragma once
 
+#include <array>
+#include <ctime>
+#include <fstream>
 #include <istream>
 #include <map>
 #include <set>
 #include <string>
 
+#include <unistd.h>
+
 #include <gpubench/core/detail/spelling.hpp>
+#include <gpubench/core/report.hpp>
+#include <gpubench/core/version.hpp>
 #include <gpubench/suite/detail/axis_choice.hpp>
 
 namespace gpubench::detail {
@@ -37,6 +44,28 @@ inline std::string cpu_model(std::istream&& cpuinfo) {
   }
   return arm_cores.empty() ? fields["model name"]
                            : join({arm_cores.begin(), arm_cores.end()}, " and ");
+}
+
+inline std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&now, &parts))};
+}
+
+inline run_context machine_context() {
+  std::array<char, 256> hostname{};
+  ::gethostname(hostname.data(), hostname.size() - 1);
+  return {.started = utc_now(),
+          .hostname = hostname.data(),
+          .cpu = cpu_model(std::ifstream("/proc/cpuinfo")),
+          .gpubench_version = std::string(version),
+#ifdef __clang__
+          .compiler = __VERSION__
+#else
+          .compiler = "GCC " __VERSION__
+#endif
+  };
 }
 
 }  // namespace gpubench::detail

@@ -1,0 +1,110 @@
+// Measures many bodies from any program or test, and reports them together.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <cuda_runtime_api.h>
+
+#include <gpubench/core/report.hpp>
+#include <gpubench/cuda/detail/gpu_engine.hpp>
+#include <gpubench/cuda/detail/own_code.hpp>
+#include <gpubench/measure/detail/host_device.hpp>
+#include <gpubench/measure/policies.hpp>
+#include <gpubench/suite/detail/case_recorder.hpp>
+#include <gpubench/suite/detail/machine.hpp>
+#include <gpubench/suite/detail/run_case.hpp>
+#include <gpubench/suite/state.hpp>
+
+namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
+
+/// Opens the current GPU when it is first needed.
+class engine_on_demand : public engine {
+ public:
+  std::vector<measurement> measure(const job& work, const options& how) override {
+    const bool on_gpu = gpu_ || work.bodies.front().body.takes_stream();
+    return on_gpu ? gpu().measure(work, how) : host_engine().measure(work, how);
+  }
+
+  [[nodiscard]] stream_t stream() override { return gpu().stream(); }
+  void use_stream(stream_t theirs) override { gpu().use_stream(theirs); }
+  [[nodiscard]] std::size_t cache_bytes() const override { return gpu().cache_bytes(); }
+  [[nodiscard]] const device_info* opened() const { return gpu_ ? &gpu_->info() : nullptr; }
+
+ private:
+  gpu_engine& gpu() const {
+    if (!gpu_) return gpu_.emplace();
+    int current = 0;
+    check(cudaGetDevice(&current));
+    if (current != gpu_->info().index) {
+      throw error("this bench is for GPU " + std::to_string(gpu_->info().index) +
+                  "; make another for GPU " + std::to_string(current));
+    }
+    return *gpu_;
+  }
+
+  mutable std::optional<gpu_engine> gpu_;
+};
+
+/// What a bench's state refers to, and so must be made first.
+struct bench_parts {
+  explicit bench_parts(options how)
+      : record{.how = std::move(how), .fails_together = true, .code = compiled_code()} {}
+
+  engine_on_demand measurer;
+  case_record record;
+  case_recorder recorder{measurer, record};
+};
+
+}  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD
+
+namespace gpubench::inline GPUBENCH_DETAIL_BUILD {
+
+/// Measures as a benchmark's `state` does, but throws where a case would fail. Host bodies need no
+/// GPU.
+class bench : private detail::bench_parts, private state {
+ public:
+  explicit bench(std::string name = "bench", options how = {})
+      : bench_parts(std::move(how)), state(recorder), name_(std::move(name)) {}
+
+  using state::compare;
+  using state::copies;
+  using state::measure;
+  using state::measure_host;
+  using state::stream;
+  using state::use_stream;
+
+  /// The rows so far, with all that has been declared of them.
+  [[nodiscard]] gpubench::report report() const {
+    gpubench::report all{context_, record.rows};
+    const device_info* const gpu = measurer.opened();
+    if (gpu != nullptr) all.context.devices.push_back(*gpu);
+    all.context.program = name_;
+    all.context.toolkit = detail::cuda_version_text(CUDART_VERSION);
+    all.context.plan.sweeps.push_back({.benchmark = name_, .host = gpu == nullptr});
+    for (result& row : all.results) {
+      const bool on_gpu = gpu != nullptr && record.setups.at(row.name).on_gpu;
+      row.benchmark = name_;
+      row.device = on_gpu ? gpu->name : std::string(host_device_name);
+      if (on_gpu) row.device_index = gpu->index;
+      detail::finish_row(row, record, on_gpu ? *gpu : device_info{});
+    }
+    return all;
+  }
+
+  /// Forgets the rows, so that their names can be used again, and keeps the engine.
+  void clear() {
+    record.rows.clear();
+    record.setups.clear();
+  }
+
+ private:
+  std::string name_;
+  run_context context_ = detail::machine_context();
+};
+
+}  // namespace gpubench::inline GPUBENCH_DETAIL_BUILD
