@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpubench/core/detail/status.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/region.hpp>
 
@@ -49,13 +50,18 @@ void do_not_optimize(const T& value) {
 
 namespace detail {
 
-/// Calls `f`. An enumeration that it returns is a status, as in CUDA's libraries: 0 is success.
+/// Work that is only enqueued has no value to return, but host code may have.
+template <class Returned, bool Enqueues>
+concept status_type = std::is_enum_v<Returned> && !std::same_as<Returned, std::byte> &&
+                      (Enqueues || names_a_status<Returned>);
+
+/// Calls `f`, and throws if it returns a status other than 0, which is success in CUDA's libraries.
 template <class F, class... Args>
 void call_checked(F& f, Args... args) {
   using returned = decltype(f(args...));
   if constexpr (std::is_void_v<returned>) {
     f(args...);
-  } else if constexpr (std::is_enum_v<returned>) {
+  } else if constexpr (status_type<returned, (sizeof...(Args) > 0)>) {
     const returned status = f(args...);
     if (status == returned{}) return;
     if constexpr (requires { cudaGetErrorName(status); }) {
@@ -195,7 +201,8 @@ struct hooks {
   std::function<void()> host_reset{};
   /// Filled with a poison pattern before each verified run, and before its reset.
   std::vector<output> outputs{};
-  /// Checks the outputs of one run, before sampling and after it. The device is idle.
+  /// Checks the outputs of one run, before sampling and after it. The device is idle. A failed
+  /// `all_equal` or `all_close` in it gives the row's reason.
   std::function<bool()> verify{};
 };
 

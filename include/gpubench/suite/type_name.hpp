@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include <gpubench/core/detail/type_spelling.hpp>
+
 namespace gpubench {
 
 /// The argument that a `types` axis passes.
@@ -21,14 +23,6 @@ struct constant {
 };
 
 namespace detail {
-
-/// The type as the compiler spells it.
-template <class T>
-constexpr auto spelling() {
-  constexpr std::string_view signature = __PRETTY_FUNCTION__;
-  constexpr std::size_t first = signature.find("T = ") + 4;
-  return signature.substr(first, signature.rfind(']') - first);
-}
 
 template <class T>
 constexpr std::string_view default_type_name() {
@@ -50,6 +44,8 @@ constexpr std::string_view default_type_name() {
     // Known by spelling, so that only their users parse their headers.
     if (spelling<T>() == "__half") return "F16";
     if (spelling<T>() == "__nv_bfloat16") return "BF16";
+    if (spelling<T>() == "__nv_fp8_e4m3") return "F8E4M3";
+    if (spelling<T>() == "__nv_fp8_e5m2") return "F8E5M2";
     return spelling<T>();
   }
 }
