@@ -15,6 +15,12 @@ namespace gpubench::detail {
 using int128 = __int128_t;
 using uint128 = __uint128_t;
 
+/// Not constexpr, because nvcc 13.0 can crash when it tries to evaluate the built-in.
+template <class To, class From>
+GPUBENCH_HOST_DEVICE To bits_as(From from) {
+  return __builtin_bit_cast(To, from);
+}
+
 /// The upper half of a product: `b` scaled by the fraction `a`.
 GPUBENCH_HOST_DEVICE inline std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
   return static_cast<std::uint32_t>((std::uint64_t{a} * b) >> 32U);
@@ -37,7 +43,7 @@ GPUBENCH_HOST_DEVICE T smaller(T a, T b) {
 }
 
 template <class T>
-GPUBENCH_HOST_DEVICE T larger(T a, T b) {
+GPUBENCH_HOST_DEVICE constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 

@@ -12,6 +12,7 @@
 #include <gpubench/data/arithmetic.hpp>
 #include <gpubench/data/element.hpp>
 #include <gpubench/data/multiplicity.hpp>
+#include <gpubench/data/normal.hpp>
 #include <gpubench/data/segments.hpp>
 #include <gpubench/data/uniform.hpp>
 #include <gpubench/data/zipf.hpp>
@@ -19,12 +20,13 @@
 namespace gpubench {
 namespace detail {
 
+/// CUDA's pairs of halves spell out their copy constructors, which only copy.
 template <class T>
-using component_t = typename component_of<T>::type;
+concept made_of_bytes = std::is_trivially_copyable_v<T> || one_of<T, __half2, __nv_bfloat162>;
 
 template <class Spec, class T>
 concept built_in_spec =
-    std::is_trivially_copyable_v<T> && sizeof(T) % sizeof(component_t<T>) == 0 &&
+    made_of_bytes<T> && sizeof(T) % sizeof(component_t<T>) == 0 &&
     requires(const Spec& spec) { detail::bind_spec<component_t<T>>(spec, 0, 0); };
 
 template <class Spec, class T>
@@ -61,11 +63,15 @@ struct composite_generator {
     for (std::size_t i = 0; i < components; ++i) {
       out.items[i] = component(Independent ? index * components + i : index);
     }
-    return __builtin_bit_cast(T, out);
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      return __builtin_bit_cast(T, out);
+    } else {
+      return T(out.items[0], out.items[1]);
+    }
   }
 
   [[nodiscard]] GPUBENCH_HOST_DEVICE auto chunk_at(std::uint64_t index) const
-    requires(Independent && 16 % sizeof(T) == 0)
+    requires(Independent && 16 % sizeof(T) == 0 && chunked<Generator>)
   {
     return component.chunk_at(index);
   }
@@ -96,7 +102,7 @@ template <class T, spec_for<T> Spec>
     if constexpr (std::is_same_v<T, detail::component_t<T>>) {
       return scalars;
     } else {
-      constexpr bool values = std::is_same_v<Spec, uniform> || std::is_same_v<Spec, bit_entropy>;
+      constexpr bool values = detail::one_of<Spec, uniform, bit_entropy, normal>;
       return detail::composite_generator<T, decltype(scalars), values>{scalars};
     }
   } else {

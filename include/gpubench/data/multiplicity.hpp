@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/units.hpp>
@@ -31,75 +32,105 @@ struct probe_keys {
 
 namespace detail {
 
-/// i mod distinct + 1, in order or shuffled.
-template <class T>
-class cycle_generator {
-  using bits = bits_of<T>;
-
+/// i mod distinct, in order or shuffled.
+class key_cycle {
  public:
-  cycle_generator(std::uint64_t size, std::uint64_t distinct, bool shuffled, std::uint64_t seed)
+  key_cycle(std::uint64_t size, std::uint64_t distinct, bool shuffled, std::uint64_t seed)
       : order_(size, seed),
         distinct_(distinct),
         short_distinct_(static_cast<std::uint32_t>(smaller<std::uint64_t>(distinct, UINT32_MAX))),
         shuffled_(shuffled),
         is_short_(size <= UINT32_MAX) {}
 
-  GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
+  GPUBENCH_HOST_DEVICE std::uint64_t operator()(std::uint64_t index) const {
     if (shuffled_ && order_.contains(index)) index = order_(index);
-    return key(distinct_.divide(index).remainder);
+    return distinct_.divide(index).remainder;
   }
 
-  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> chunk_at(std::uint64_t index) const {
-    const std::uint64_t first = index * chunk<T>::size;
-    return is_short_ ? keys(static_cast<std::uint32_t>(first), short_distinct_)
-                     : keys(first, distinct_);
+  /// The same for the indices from `first` on. `Index` may be 32 bits wide when `is_short()`.
+  template <class Index, std::size_t Count>
+  GPUBENCH_HOST_DEVICE void operator()(Index first, Index (&out)[Count]) const {
+    if (shuffled_) {
+      order_(first, out);
+      for (Index i = 0; i < Count; ++i) out[i] = distinct<Index>().divide(out[i]).remainder;
+    } else {
+      Index rest = distinct<Index>().divide(first).remainder;
+      for (Index i = 0; i < Count; ++i) {
+        out[i] = rest;
+        if (++rest == distinct<Index>().value()) rest = 0;
+      }
+    }
   }
+
+  [[nodiscard]] GPUBENCH_HOST_DEVICE bool is_short() const { return is_short_; }
 
  private:
   template <class Index>
-  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> keys(Index first,
-                                                   const divisor<Index>& distinct) const {
-    chunk<T> out{};
-    if (shuffled_) {
-      Index moved[chunk<T>::size];
-      for (Index i = 0; i < out.size; ++i) moved[i] = order_.scramble(first + i);
-      for (Index i = 0; i < out.size; ++i) {
-        out.items[i] = key(distinct.divide(order_.settle(moved[i])).remainder);
-      }
+  [[nodiscard]] GPUBENCH_HOST_DEVICE const divisor<Index>& distinct() const {
+    if constexpr (sizeof(Index) == 4) {
+      return short_distinct_;
     } else {
-      Index rest = distinct.divide(first).remainder;
-      for (Index i = 0; i < out.size; ++i) {
-        out.items[i] = key(rest);
-        if (++rest == distinct.value()) rest = 0;
-      }
+      return distinct_;
     }
-    return out;
-  }
-
-  [[nodiscard]] GPUBENCH_HOST_DEVICE T key(std::uint64_t remainder) const {
-    return encode_(static_cast<bits>(static_cast<bits>(remainder) + 1U));
   }
 
   permutation order_;
   divisor<std::uint64_t> distinct_;
   divisor<std::uint32_t> short_distinct_;
-  element_encoder<T> encode_;
   bool shuffled_;
   bool is_short_;
 };
 
-template <class T>
-struct probe_generator {
-  cycle_generator<std::uint64_t> present;
-  permutation lottery;  ///< The elements that draw the first `matches` places match.
+/// The elements that draw the first `matches` places match, and the others move by `distinct`.
+struct match_lottery {
+  permutation places;
   std::uint64_t matches;
   std::uint64_t distinct;
-  element_encoder<T> encode;
+};
+
+/// A cycle's keys from 1 up, and with a lottery, some of them moved beyond it.
+template <class T, class Lottery = std::nullptr_t>
+struct cycle_generator {
+  using bits = bits_of<T>;
+  static constexpr bool misses = std::is_same_v<Lottery, match_lottery>;
+
+  key_cycle cycle;
+  Lottery lottery{};
+  element_encoder<T> encode = element_encoder<T>();
 
   GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
-    const bool match = lottery.contains(index) && lottery(index) < matches;
-    const std::uint64_t key = present(index) + (match ? 0 : distinct);
-    return encode(static_cast<bits_of<T>>(key));
+    std::uint64_t place = UINT64_MAX;
+    if constexpr (misses) {
+      if (lottery.places.contains(index)) place = lottery.places(index);
+    }
+    return key(cycle(index), place);
+  }
+
+  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> chunk_at(std::uint64_t index) const {
+    const std::uint64_t first = index * chunk<T>::size;
+    return cycle.is_short() ? keys(static_cast<std::uint32_t>(first)) : keys(first);
+  }
+
+  template <class Index>
+  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> keys(Index first) const {
+    Index rests[chunk<T>::size];
+    Index places[chunk<T>::size]{};
+    cycle(first, rests);
+    if constexpr (misses) lottery.places(first, places);
+    chunk<T> out{};
+    for (std::size_t i = 0; i < out.size; ++i) out.items[i] = key(rests[i], places[i]);
+    return out;
+  }
+
+  template <class Index>
+  [[nodiscard]] GPUBENCH_HOST_DEVICE T key(Index rest, [[maybe_unused]] Index place) const {
+    bits least = 1;
+    if constexpr (misses) {
+      if (place >= static_cast<Index>(lottery.matches)) {
+        least = static_cast<bits>(static_cast<bits>(lottery.distinct) + 1U);
+      }
+    }
+    return encode(static_cast<bits>(static_cast<bits>(rest) + least));
   }
 };
 
@@ -117,7 +148,7 @@ auto bind_spec(const multiplicity& spec, std::uint64_t size, std::uint64_t seed)
   }
   const auto distinct = larger<std::uint64_t>(size / times, 1);
   require_keys_fit<T>(name, distinct);
-  return cycle_generator<T>(size, distinct, spec.shuffled, derive_seed(seed, "multiplicity"));
+  return cycle_generator<T>{{size, distinct, spec.shuffled, derive_seed(seed, "multiplicity")}};
 }
 
 template <scalar_element T>
@@ -132,11 +163,9 @@ auto bind_spec(const probe_keys& spec, std::uint64_t size, std::uint64_t seed) {
   const auto matches =
       static_cast<std::uint64_t>(std::round(spec.match_rate * static_cast<double>(size)));
   require_keys_fit<T>("probe_keys", spec.match_rate < 1 ? 2 * distinct : distinct);
-  return probe_generator<T>{{size, distinct, spec.shuffled, derive_seed(seed, "probe order")},
-                            {size, derive_seed(seed, "probe matches")},
-                            matches,
-                            distinct,
-                            element_encoder<T>()};
+  return cycle_generator<T, match_lottery>{
+      {size, distinct, spec.shuffled, derive_seed(seed, "probe order")},
+      {{size, derive_seed(seed, "probe matches")}, matches, distinct}};
 }
 
 }  // namespace detail

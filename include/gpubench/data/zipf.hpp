@@ -11,6 +11,7 @@
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/units.hpp>
 #include <gpubench/data/arithmetic.hpp>
+#include <gpubench/data/detail/zipf_inversion.hpp>
 #include <gpubench/data/element.hpp>
 #include <gpubench/data/random.hpp>
 
@@ -20,6 +21,7 @@ namespace gpubench {
 struct zipf {
   std::int64_t distinct = 0;
   double exponent = 1;
+  bool fast = false;  ///< Other keys from nearly the same law, made far sooner.
 };
 
 namespace detail {
@@ -40,15 +42,13 @@ GPUBENCH_HOST_DEVICE inline std::uint64_t log2_fraction(std::uint32_t x) {
 
 /// Rejection sampling under a staircase with one step for each octave of keys. It is all in
 /// integers, because the host's `pow` and the device's round differently.
-template <class T>
-class zipf_generator {
+class zipf_rejection {
   static constexpr std::size_t max_octaves = 63;
 
  public:
-  zipf_generator(std::uint64_t distinct, double exponent, random_words words)
+  zipf_rejection(std::uint64_t distinct, double exponent)
       : distinct_(distinct),
         exponent_(static_cast<std::uint64_t>(std::ldexp(exponent, log_fraction_bits))),
-        words_(words),
         octaves_(static_cast<std::uint32_t>(std::bit_width(distinct))) {
     std::array<double, max_octaves> area{};
     double total = 0;
@@ -61,17 +61,15 @@ class zipf_generator {
     }
   }
 
-  GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
-    const random_words draws{words_(index)};
+  GPUBENCH_HOST_DEVICE std::uint64_t operator()(std::uint64_t word) const {
+    const random_words draws{word};
     for (std::uint64_t draw = 0;; draw += 3) {  // Over two thirds of all tries succeed.
       const std::uint64_t point = draws(draw) >> 1U;
       std::uint32_t octave = 0;
       for (std::uint32_t i = 0; i + 1 < octaves_; ++i) octave += point >= octave_ends_[i] ? 1U : 0U;
       const std::uint64_t key =
           (std::uint64_t{1} << octave) + multiply_high(draws(draw + 1), keys_in(octave));
-      if (accept(key << (63 - octave), draws(draw + 2))) {
-        return encode_(static_cast<bits_of<T>>(key));
-      }
+      if (accept(key << (63 - octave), draws(draw + 2))) return key;
     }
   }
 
@@ -95,9 +93,48 @@ class zipf_generator {
   std::uint64_t octave_ends_[max_octaves]{};
   std::uint64_t distinct_;
   std::uint64_t exponent_;  ///< In fixed point.
-  random_words words_;
   std::uint32_t octaves_;
-  element_encoder<T> encode_;
+};
+
+template <class T>
+struct zipf_generator {
+  zipf_rejection by_rejection;
+  zipf_inversion by_inversion;
+  random_words words;
+  element_encoder<T> encode;
+  bool fast;
+
+  GPUBENCH_HOST_DEVICE T operator()(std::uint64_t index) const {
+    std::uint64_t key[]{words(index)};
+    if (!fast) return encode(static_cast<bits_of<T>>(by_rejection(key[0])));
+    by_inversion(key);
+    return encode(static_cast<bits_of<T>>(key[0]));
+  }
+
+  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> chunk_at(std::uint64_t index) const
+    requires(sizeof(T) >= 4)
+  {
+    const std::uint64_t first = index * chunk<T>::size;
+    if (!fast) return rejection_chunk(first);
+    std::uint64_t keys[chunk<T>::size];
+    for (std::size_t i = 0; i < chunk<T>::size; ++i) keys[i] = words(first + i);
+    by_inversion(keys);
+    chunk<T> out{};
+    for (std::size_t i = 0; i < out.size; ++i)
+      out.items[i] = encode(static_cast<bits_of<T>>(keys[i]));
+    return out;
+  }
+
+  [[nodiscard]] GPUBENCH_HOST_DEVICE chunk<T> rejection_chunk(std::uint64_t first) const {
+    chunk<T> out{};
+#ifdef __CUDA_ARCH__
+#pragma unroll 1  // It is long, and slow to compile.
+#endif
+    for (std::size_t i = 0; i < out.size; ++i) {
+      out.items[i] = encode(static_cast<bits_of<T>>(by_rejection(words(first + i))));
+    }
+    return out;
+  }
 };
 
 template <scalar_element T>
@@ -110,7 +147,14 @@ auto bind_spec(const zipf& spec, std::uint64_t /*size*/, std::uint64_t seed) {
   }
   const auto distinct = static_cast<std::uint64_t>(spec.distinct);
   require_keys_fit<T>("zipf", distinct);
-  return zipf_generator<T>(distinct, spec.exponent, {derive_seed(seed, "zipf")});
+  if (spec.fast && distinct > zipf_inversion::most_keys) {
+    throw error("a fast zipf has at most 2^40 distinct keys, not " + std::to_string(distinct));
+  }
+  return zipf_generator<T>{{distinct, spec.exponent},
+                           spec.fast ? zipf_inversion(distinct, spec.exponent) : zipf_inversion(),
+                           {derive_seed(seed, "zipf")},
+                           element_encoder<T>(),
+                           spec.fast};
 }
 
 }  // namespace detail

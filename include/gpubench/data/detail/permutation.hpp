@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 
 #include <gpubench/data/arithmetic.hpp>
@@ -28,7 +29,19 @@ class permutation {
     return settle(scramble(index));
   }
 
-  /// The two halves of the call, so that a caller can overlap the first for several indices.
+  /// The same for the indices from `first` on, whose work overlaps.
+  template <class Index, std::size_t Count>
+  GPUBENCH_HOST_DEVICE void operator()(Index first, Index (&out)[Count]) const {
+    for (Index i = 0; i < Count; ++i) out[i] = scramble(first + i);
+    for (Index i = 0; i < Count; ++i) out[i] = settle(out[i]);
+  }
+
+  /// Whether `index` is in the domain. Outside it, a call might never end.
+  [[nodiscard]] GPUBENCH_HOST_DEVICE bool contains(std::uint64_t index) const {
+    return index <= last_;
+  }
+
+ private:
   template <class Index>
   [[nodiscard]] GPUBENCH_HOST_DEVICE Index scramble(Index index) const {
     auto row = static_cast<std::uint32_t>(index >> column_bits_);
@@ -49,12 +62,6 @@ class permutation {
     return value;
   }
 
-  /// Whether `index` is in the domain. Outside it, `settle` might never end.
-  [[nodiscard]] GPUBENCH_HOST_DEVICE bool contains(std::uint64_t index) const {
-    return index <= last_;
-  }
-
- private:
   /// Good in its upper bits, which are the ones used. It only multiplies, because the rest of a
   /// round already keeps a GPU's other integer unit busy.
   GPUBENCH_HOST_DEVICE static std::uint32_t hash(std::uint32_t x, std::uint64_t key) {

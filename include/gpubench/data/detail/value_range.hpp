@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 #include <string>
-#include <type_traits>
 
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/units.hpp>
@@ -23,12 +22,15 @@ struct bound {
 
   constexpr bound(double x)
       : given(true),
-        whole(x > -0x1p63 && x < 0x1p63 && static_cast<double>(static_cast<std::int64_t>(x)) == x),
+        whole(x > -0x1p63 && x < 0x1p63 ? static_cast<double>(static_cast<std::int64_t>(x)) == x
+                                        : x >= -0x1p127 && x < 0x1p128),
         real(x),
-        bits(whole ? static_cast<uint128>(static_cast<std::int64_t>(x)) : 0) {}
+        bits(!whole  ? 0
+             : x < 0 ? static_cast<uint128>(static_cast<int128>(x))
+                     : static_cast<uint128>(x)) {}
 
   bool given = false;
-  bool whole = false;
+  bool whole = false;  ///< And within 128 bits.
   double real = 0;
   uint128 bits = 0;  ///< In two's complement, if it is whole.
 };
@@ -49,13 +51,15 @@ struct value_range {
 template <integer_element T>
 value_range<T> make_value_range(bound min, bound max) {
   constexpr uint128 highest = largest_whole<T>();
-  constexpr bool has_sign = static_cast<T>(-1) < T{1} && !std::is_same_v<T, bool>;
-  constexpr int128 lowest = has_sign ? -static_cast<int128>(highest) - 1 : 0;
+  constexpr int128 lowest = lowest_whole<T>();
   if (!min.given) min = lowest;
   if (!max.given) max = highest;
   for (const bound& end : {min, max}) {
-    if (!end.whole) refuse_bounds(min.real, max.real, "an integer type needs whole bounds");
-    if (end.real < 0 ? static_cast<int128>(end.bits) < lowest : end.bits > highest) {
+    if (!end.whole && std::abs(end.real) < 0x1p63) {
+      refuse_bounds(min.real, max.real, "an integer type needs whole bounds");
+    }
+    if (!end.whole ||
+        (end.real < 0 ? static_cast<int128>(end.bits) < lowest : end.bits > highest)) {
       refuse_bounds(min.real, max.real, "the element type cannot hold " + exact_text(end.real));
     }
   }
@@ -74,9 +78,8 @@ value_range<T> make_value_range(bound min_bound, bound max_bound) {
   const double min = min_bound.given ? min_bound.real : 0;
   const double max = max_bound.given ? max_bound.real : 1;
   constexpr real_format format = format_of<T>;
-  const double limit = std::ldexp(1 - std::ldexp(1.0, -format.digits), format.max_exponent);
   for (const double end : {min, max}) {
-    if (!(std::abs(end) <= limit)) {
+    if (!(std::abs(end) <= format.largest)) {
       refuse_bounds(min, max, "the element type cannot hold " + exact_text(end));
     }
   }
