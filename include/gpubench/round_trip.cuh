@@ -1,39 +1,27 @@
 // Times a GPU codec both ways, and checks on the device that it gives back what it was given.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
-#include <vector>
 
 #include <cuda_runtime.h>
 
 #include <gpubench/codec.hpp>
 #include <gpubench/cuda/buffer.hpp>
 #include <gpubench/cuda/check.hpp>
+#include <gpubench/data/detail/compare.cuh>
 #include <gpubench/round_trip.hpp>
 
 namespace gpubench {
 namespace detail {
-
-/// Lowers `*first` to the first index at which the arrays differ.
-template <class T>
-__global__ void find_difference(const T* a, const T* b, std::size_t size,
-                                unsigned long long* first) {
-  const std::size_t threads = std::size_t{gridDim.x} * blockDim.x;
-  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < size; i += threads) {
-    if (a[i] == b[i]) continue;
-    atomicMin(first, static_cast<unsigned long long>(i));
-    return;
-  }
-}
 
 /// A codec, and the memory that it works in. `host_side` has the same members.
 template <gpu_codec Codec>
 class gpu_side {
  public:
   using storage = buffer<std::uint8_t>;
+  using arrays = any_arrays;
 
   explicit gpu_side(Codec& subject) : codec_(subject) {}
 
@@ -43,17 +31,6 @@ class gpu_side {
     if (memory.empty()) return;
     check(cudaMemset(memory.data(), pattern, memory.size()), "poisoning an output");
     check(cudaDeviceSynchronize(), "poisoning an output");
-  }
-
-  /// The size if there is none.
-  [[nodiscard]] std::size_t first_difference(byte_view a, byte_view b) {
-    constexpr unsigned threads = 256;
-    const auto blocks = static_cast<unsigned>(std::min<std::size_t>(a.size() / threads + 1, 4096));
-    const std::vector<unsigned long long> none{a.size()};
-    first_.copy_from(none, nullptr);
-    find_difference<<<blocks, threads>>>(a.data(), b.data(), a.size(), first_.data());
-    check(cudaGetLastError(), "comparing the round trip");
-    return first_.to_host().front();
   }
 
   action compressor(byte_view in, byte_span out) {
@@ -75,7 +52,6 @@ class gpu_side {
 
  private:
   Codec& codec_;
-  buffer<unsigned long long> first_{1};
 };
 
 }  // namespace detail

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <ranges>
 #include <span>
 #include <string>
@@ -12,8 +11,10 @@
 #include <vector>
 
 #include <gpubench/codec.hpp>
+#include <gpubench/core/detail/plain_data.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/hooks.hpp>
+#include <gpubench/data/detail/compare.hpp>
 #include <gpubench/suite/detail/host_memory.hpp>
 #include <gpubench/suite/row.hpp>
 #include <gpubench/suite/state.hpp>
@@ -29,9 +30,7 @@ namespace detail {
 
 template <class T>
 byte_view view_bytes(const T* data, std::size_t count) {
-  // Not `is_trivially_copyable`, which std::pair is not.
-  static_assert(std::is_trivially_destructible_v<T> && !std::is_pointer_v<T> &&
-                    !std::ranges::borrowed_range<T>,
+  static_assert(plain_data<T> && !std::is_pointer_v<T> && !std::ranges::borrowed_range<T>,
                 "round_trip compresses the elements' own bytes, but these elements only point at "
                 "their data; join the data into one string or vector first");
   return {reinterpret_cast<const std::uint8_t*>(data), count * sizeof(T)};
@@ -48,17 +47,12 @@ template <host_codec Codec>
 class host_side {
  public:
   using storage = std::vector<std::uint8_t>;
+  using arrays = host_arrays;
 
   explicit host_side(Codec& subject) : codec_(subject) {}
 
   void require_free(const state& s, std::size_t bytes) const { require_host_bytes(s, bytes); }
   void poison(byte_span memory, std::uint8_t pattern) const { std::ranges::fill(memory, pattern); }
-
-  /// The size if there is none.
-  [[nodiscard]] std::size_t first_difference(byte_view a, byte_view b) const {
-    if (std::memcmp(a.data(), b.data(), a.size()) == 0) return a.size();
-    return static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
-  }
 
   action compressor(byte_view in, byte_span out) {
     return [this, in, out] { compressed_bytes_ = codec_.compress(in, out); };
@@ -90,9 +84,9 @@ round_trip_rows time_round_trip(state& s, Codec& subject, byte_view input) {
 
   const auto restored_the_input = [&] {
     side.finish();
-    const std::size_t wrong = side.first_difference(input, restored);
-    if (wrong == input.size()) return true;
-    throw wrong_output("the round trip changed byte " + std::to_string(wrong) + " of " +
+    const check_result same = compare_ranges<typename Side::arrays>(restored, input, no_tolerance);
+    if (same) return true;
+    throw wrong_output("the round trip changed byte " + std::to_string(same.first) + " of " +
                        std::to_string(input.size()));
   };
 

@@ -107,6 +107,8 @@ TEST_CASE("The device generates more than 2^32 elements") {
   check_end(gb::segments{1, 10});
   check_end(gb::multiplicity{size / 100});
   check_end(gb::multiplicity{.times = size / 100, .shuffled = true});
+  check_end(gb::probe_keys{50, 0.5});
+  check_end(gb::normal{0, 30});
 }
 
 TEST_CASE("A buffer copies, zeroes and moves") {

@@ -14,6 +14,7 @@
 #include <gpubench/generate.hpp>
 
 #include "elements.hpp"
+#include "fingerprint.hpp"
 #include "statistics.hpp"
 
 using Catch::Matchers::ContainsSubstring;
@@ -29,16 +30,6 @@ double as_double(T value) {
   } else {
     return value;
   }
-}
-
-template <class T>
-std::uint64_t fingerprint(const std::vector<T>& items) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(items.data());
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
-  for (std::size_t i = 0; i < items.size() * sizeof(T); ++i) {
-    hash = (hash ^ bytes[i]) * 0x100000001b3;
-  }
-  return hash;
 }
 
 }  // namespace
@@ -105,6 +96,15 @@ TEMPLATE_TEST_CASE("A range of most of a type has no bias", "", std::uint8_t, st
   CHECK(misfit(n, 3, [&](std::size_t i) { return values[i] / third; }) < 4);
 }
 
+TEST_CASE("A whole double is a bound for any integer type that holds it") {
+  const auto values = gb::generate_host<std::uint64_t>(n, gb::uniform{0, 1e19}, 3);
+  CHECK(values ==
+        gb::generate_host<std::uint64_t>(n, gb::uniform{0, 10'000'000'000'000'000'000U}, 3));
+  CHECK(gb::generate_host<std::int64_t>(1, gb::uniform{-0x1p63, -0x1p63}, 3)[0] == INT64_MIN);
+  CHECK(gb::generate_host<__int128_t>(1, gb::uniform{-0x1p99, -0x1p99}, 3) ==
+        std::vector{-(__int128_t{1} << 99U)});
+}
+
 TEST_CASE("Booleans are half true") {
   const auto values = gb::generate_host<bool>(n, gb::uniform{}, 4);
   CHECK(misfit(n - 1, 4,
@@ -167,6 +167,28 @@ TEST_CASE("Zipf keys follow the power law") {
   CHECK(gb::generate_host<int>(99, gb::zipf{1000, 100}, 9) == std::vector<int>(99, 1));
 }
 
+TEST_CASE("Fast Zipf keys follow the same law") {
+  for (const int distinct : {2, 16, 17, 100}) {
+    for (const double exponent : {0.0, 0.5, 0.99998, 1.0, 1.7}) {
+      std::vector<double> counts(static_cast<std::size_t>(distinct));
+      for (const auto key :
+           gb::generate_host<std::size_t>(n, gb::zipf{distinct, exponent, true}, 9)) {
+        ++counts.at(key - 1);
+      }
+      std::vector<double> weights;
+      for (int key = 1; key <= distinct; ++key) weights.push_back(std::pow(key, -exponent));
+      CHECK(misfit(counts, weights) < 4);
+    }
+  }
+  // With exponent 1/2, the square root of a key is uniform, and so are its last bits.
+  constexpr std::int64_t most = std::int64_t{1} << 40U;
+  const auto huge = gb::generate_host<std::int64_t>(n, gb::zipf{most, 0.5, true}, 9);
+  CHECK(misfit(n, 64, [&](std::size_t i) { return std::sqrt(huge[i] - 1) / 0x1p14; }) < 4);
+  CHECK(misfit(n, 64, [&](std::size_t i) { return huge[i] % 64; }) < 4);
+  CHECK(gb::generate_host<int>(99, gb::zipf{1000, 100, true}, 9) == std::vector<int>(99, 1));
+  CHECK(gb::generate_host<int>(99, gb::zipf{1, 1, true}, 9) == std::vector<int>(99, 1));
+}
+
 TEST_CASE("Other seeds, purposes and specs give independent data") {
   const auto digits = [](const auto& spec, std::uint64_t seed) {
     return gb::generate_host<unsigned>(n, spec, seed);
@@ -218,6 +240,11 @@ TEST_CASE("A bad value spec names its fault") {
   refused(std::int8_t{}, gb::uniform{0, 128}, "cannot hold 128");
   refused(std::int8_t{}, gb::uniform{-129, 0}, "cannot hold -129");
   refused(0U, gb::uniform{-1, 5}, "cannot hold -1");
+  refused(0L, gb::uniform{0, 1e19}, "cannot hold 1e+19");
+  refused(0UL, gb::uniform{0, 0x1p64}, "cannot hold 1844674407370955");
+  refused(__uint128_t{}, gb::uniform{0, 1e39}, "cannot hold 1e+39");
+  refused(0, gb::uniform{0, nan}, "cannot hold nan");
+  refused(0L, gb::zipf{INT64_MAX, 1, true}, "at most 2^40");
   refused(false, gb::uniform{0, 2}, "cannot hold 2");
   refused(__half{}, gb::uniform{0, 70'000}, "cannot hold 70000");
   refused(0.0, gb::uniform{0, nan}, "cannot hold nan");

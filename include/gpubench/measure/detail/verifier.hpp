@@ -4,6 +4,7 @@
 #include <string>
 
 #include <gpubench/core/detail/engine.hpp>
+#include <gpubench/core/detail/verification.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/measure/detail/pacer.hpp>
 
@@ -21,13 +22,16 @@ class verifier {
     const bool after = plan.purpose == phase::verify;
     return blaming(plan.turns[0].body, [&] {
       // Two patterns, so that no right answer equals both. As floats they are NaN and huge.
-      for (const output& memory : around.outputs) device_.poison(memory, after ? 0x7B : 0xFF);
+      const unsigned char poison = after ? 0x7B : 0xFF;
+      for (const output& memory : around.outputs) device_.poison(memory, poison);
       reading sample = rounds_.run_once(plan);
       const double start = device_.now();
+      verification checks(around.outputs.empty() ? no_poison : poison);
       if (!around.verify()) {
         throw wrong_output(std::string("verify failed ") + (after ? "after" : "before") +
                            " sampling" +
-                           (plan.timer == timer_kind::graph ? ", on a replay of the graph" : ""));
+                           (plan.timer == timer_kind::graph ? ", on a replay of the graph" : "") +
+                           (checks.reason.empty() ? "" : ": " + checks.reason));
       }
       seconds_ += device_.now() - start;
       return sample;
