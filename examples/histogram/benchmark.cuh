@@ -2,28 +2,25 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include <gpubench/generate.cuh>
 #include <gpubench/gpubench.cuh>
+#include <gpubench/verify.cuh>
 
-#include "kernels.cuh"
 #include "reference.hpp"
 
 namespace hist {
 
 namespace gb = gpubench;
 
-template <class Element>
-__global__ void add_weights(const Element* elements, std::size_t size, unsigned bins,
-                            unsigned long long* total) {
-  std::uint64_t sum = 0;
-  for (std::size_t i = thread_index(); i < size; i += thread_count()) {
-    sum += weight(elements[i] % bins);
-  }
-  atomicAdd(total, sum);
+/// The reference. It shares no loop and no launch with the kernels under test.
+template <class Element, class Counter>
+__global__ void count_one_each(const Element* elements, std::size_t size, Counter* counts,
+                               unsigned bins) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < size) atomicAdd(&counts[elements[i] % bins], Counter{1});
 }
 
 /// `choose` turns the problem into a list of contenders. Each gets a row, and is compared with
@@ -34,14 +31,14 @@ void measure(gb::state& s, std::size_t size, unsigned bins, const Choose& choose
   const auto elements = gb::generate<Element>(size, gb::uniform{}, s.seed());
   gb::buffer<Counter> counts(bins);
 
-  gb::buffer<unsigned long long> total(1);
-  total.zero(s.stream());
-  add_weights<<<512, 256, 0, s.stream()>>>(elements.data(), size, bins, total.data());
-  const std::uint64_t expected = total.to_host()[0];
+  gb::buffer<Counter> expected(bins);
+  expected.zero(s.stream());
+  const auto blocks = static_cast<unsigned>(size / 256 + 1);
+  count_one_each<<<blocks, 256, 0, s.stream()>>>(elements.data(), size, expected.data(), bins);
 
   const std::vector<gb::contender> contenders =
       choose(problem<Element, Counter>{elements.data(), size, counts.data(), bins});
-  const auto verify = [&] { return weighted_sum(counts.to_host()) == expected; };
+  const auto verify = [&] { return gb::all_equal(counts, expected); };
   s.compare(contenders, {.outputs = {counts}, .verify = verify})
       .items(size)
       .reads(elements)

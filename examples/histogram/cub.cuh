@@ -3,12 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include <cub/device/device_histogram.cuh>
 #include <thrust/iterator/transform_iterator.h>
 
-#include <gpubench/generate.cuh>
+#include <gpubench/cuda/scratch.hpp>
 #include <gpubench/gpubench.cuh>
 
 #include "reference.hpp"
@@ -34,11 +33,7 @@ gb::contender cub_even(const problem<Element, Counter>& p) {
                                                bins + 1, 0, bins, static_cast<std::int64_t>(p.size),
                                                stream);
   };
-  std::size_t bytes = 0;
-  gb::check(count(nullptr, bytes, nullptr));
-  const auto scratch = std::make_shared<gb::buffer<std::byte>>(bytes);
-  return {"cub",
-          [=](cudaStream_t stream) mutable { return count(scratch->data(), bytes, stream); }};
+  return {"cub", gb::scratch().bind(count)};
 }
 
 }  // namespace hist

@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <vector>
 
 #include <gpubench/generate.hpp>
 #include <gpubench/gpubench.hpp>
+#include <gpubench/verify.hpp>
 
 #include "reference.hpp"
 
@@ -22,11 +22,11 @@ void measure_host(gb::state& s, std::size_t size, unsigned bins,
   const auto elements = gb::generate_host<Element>(size, gb::uniform{}, s.seed());
   std::vector<Counter> counts(bins);
 
-  std::uint64_t expected = 0;
-  for (const Element x : elements) expected += weight(x % bins);
+  std::vector<Counter> expected(bins);
+  for (const Element x : elements) ++expected[x % bins];
 
   const problem<Element, Counter> p{elements.data(), size, counts.data(), bins};
-  const auto verify = [&] { return weighted_sum(counts) == expected; };
+  const auto verify = [&] { return gb::all_equal(counts, expected); };
   s.measure_host("host", [&] { count(p); }, {.outputs = {counts}, .verify = verify})
       .items(size)
       .reads(elements)

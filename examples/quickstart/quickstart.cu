@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include <gpubench/generate.cuh>
 #include <gpubench/gpubench.cuh>
+#include <gpubench/verify.cuh>
 
 namespace gb = gpubench;
 
@@ -21,10 +23,9 @@ void reverse(gb::state& s, gb::type<T>, std::int64_t n) {  // One argument for e
   const auto launch = [&](cudaStream_t stream) {
     reverse_kernel<<<blocks, 256, 0, stream>>>(in.data(), out.data(), n);
   };
-  const auto is_reversed = [&] {
-    const auto expected = in.to_host();
-    return std::equal(expected.rbegin(), expected.rend(), out.to_host().begin());
-  };
+  auto expected = in.to_host();
+  std::reverse(expected.begin(), expected.end());
+  const auto is_reversed = [&] { return gb::all_equal(out, expected); };
   s.measure(launch, {.outputs = {out}, .verify = is_reversed}).items(n).reads(in).writes(out);
 }
 GPUBENCH(reverse, gb::types<int, double>("T"), gb::pow2("Elements", 16, 24, 4));
@@ -32,10 +33,10 @@ GPUBENCH(reverse, gb::types<int, double>("T"), gb::pow2("Elements", 16, 24, 4));
 // A host benchmark runs beside the others, and where there is no GPU.
 void reverse_host(gb::state& s, std::int64_t n) {
   const auto in = gb::generate_host<int>(n, gb::uniform{}, s.seed());
+  const std::vector expected(in.rbegin(), in.rend());
   auto out = in;
   s.measure_host([&] { std::reverse_copy(in.begin(), in.end(), out.begin()); },
-                 {.outputs = {out},
-                  .verify = [&] { return std::equal(in.rbegin(), in.rend(), out.begin()); }})
+                 {.outputs = {out}, .verify = [&] { return gb::all_equal(out, expected); }})
       .items(n);
 }
 GPUBENCH_HOST(reverse_host, gb::pow2("Elements", 16, 20, 4));

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <gpubench/generate.hpp>
 #include <gpubench/gpubench.hpp>
+#include <gpubench/verify.hpp>
 
 #include "problem.hpp"
 #include "reference.hpp"
@@ -30,12 +32,13 @@ inline void measure_host(gb::state& s, int n, std::int64_t max_length,
   int run_count = 0;
   const host_problem p{keys.data(), values.data(), n, run_keys.data(), run_sums.data(), &run_count};
 
+  const auto right_keys = gb::generate_host<int>(runs, one_of_each_key, s.seed());
+  const auto right_sums =
+      gb::generate_host<int>(runs, sum_of_run{p.values, starts.data()}, s.seed());
   const auto verify = [&] {
-    if (run_count != static_cast<int>(runs)) return false;
-    for (int run = 0; run < run_count; ++run) {
-      if (!run_is_right(p, starts.data(), run)) return false;
-    }
-    return true;
+    return gb::all_equal(std::span(p.run_count, 1), {static_cast<int>(runs)}) &&
+           gb::all_equal(std::span(p.run_keys, runs), right_keys) &&
+           gb::all_equal(std::span(p.run_sums, runs), right_sums);
   };
 
   s.measure_host([&] { reduce(p); },

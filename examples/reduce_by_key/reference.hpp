@@ -1,5 +1,7 @@
-// The serial reference, and the check that every implementation must pass.
+// The serial reference, and the outputs that every implementation must give.
 #pragma once
+
+#include <cstdint>
 
 #include "problem.hpp"
 
@@ -18,16 +20,21 @@ GPUBENCH_HOST_DEVICE void reduce_serially(const problem<Key, Value, Offset>& p) 
   *p.run_count = runs;
 }
 
-/// Whether one run's outputs are right. The generator says where the runs start, so each can be
-/// checked alone, and by other means than those under test.
-template <class Key, class Value, class Offset>
-GPUBENCH_HOST_DEVICE bool run_is_right(const problem<Key, Value, Offset>& p, const Offset* starts,
-                                       Offset run) {
-  Value sum{};
-  for (Offset i = starts[run]; i < starts[run + 1]; ++i) {
-    sum = static_cast<Value>(sum + p.values[i]);
+/// Specs for the right outputs. The generator numbers the runs and says where they start, so each
+/// is known alone, and by other means than those under test.
+inline constexpr gpubench::segments one_of_each_key{1, 1};
+
+template <class Value, class Offset>
+struct sum_of_run {
+  const Value* values;
+  const Offset* starts;
+
+  GPUBENCH_HOST_DEVICE Value operator()(std::uint64_t /*seed*/, std::uint64_t run) const {
+    Value sum{};
+    for (Offset i = starts[run]; i < starts[run + 1]; ++i)
+      sum = static_cast<Value>(sum + values[i]);
+    return sum;
   }
-  return p.run_keys[run] == p.keys[starts[run]] && p.run_sums[run] == sum;
-}
+};
 
 }  // namespace rbk

@@ -1,15 +1,17 @@
 // Measures, verifies and ranks run-length encoders on the GPU.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
+#include <gpubench/cuda/scratch.hpp>
 #include <gpubench/generate.cuh>
 #include <gpubench/gpubench.cuh>
+#include <gpubench/verify.cuh>
 
 #include "reference.hpp"
 
@@ -25,12 +27,6 @@ struct encoder {
                         cudaStream_t);
 };
 
-template <class Key>
-__global__ void check_runs(problem<Key> p, const int* starts, int runs, bool* wrong) {
-  const std::int64_t run = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (run < runs && !run_is_right(p, starts, static_cast<int>(run))) *wrong = true;
-}
-
 /// Gives each encoder a row, and compares the others with the first.
 template <class Key>
 void measure(gb::state& s, std::size_t bytes, std::int64_t max_length,
@@ -41,7 +37,7 @@ void measure(gb::state& s, std::size_t bytes, std::int64_t max_length,
   const gb::segments lengths{.min = 1, .max = max_length};
   const auto keys = gb::generate<Key>(n, lengths, s.seed());
   const auto starts = gb::generate_offsets<int>(n, lengths, s.seed());
-  const auto runs = static_cast<int>(starts.size() - 1);
+  const std::size_t runs = starts.size() - 1;
 
   gb::buffer<Key> run_keys(n);
   gb::buffer<std::uint32_t> run_lengths(n);
@@ -49,27 +45,22 @@ void measure(gb::state& s, std::size_t bytes, std::int64_t max_length,
   const problem<Key> p{keys.data(), static_cast<int>(n), run_keys.data(), run_lengths.data(),
                        run_count.data()};
 
-  // All share the same memory, so that none gains from where its buffers happen to lie.
-  std::size_t scratch_bytes = 0;
-  gb::buffer<std::byte> scratch;
+  gb::scratch shared;
   std::vector<gb::contender> contenders;
   for (const encoder<Key>& each : encoders) {
-    std::size_t needed = 0;
-    gb::check(each.encode(nullptr, needed, p, s.stream()));
-    scratch_bytes = std::max(scratch_bytes, needed);
-    contenders.push_back({each.name, [&](cudaStream_t stream) {
-                            return each.encode(scratch.data(), scratch_bytes, p, stream);
-                          }});
+    const auto encode = [&](void* scratch, std::size_t& scratch_bytes, cudaStream_t stream) {
+      return each.encode(scratch, scratch_bytes, p, stream);
+    };
+    contenders.push_back({each.name, shared.bind(encode)});
   }
-  scratch = gb::buffer<std::byte>(scratch_bytes);
 
-  gb::buffer<bool> wrong(1);
+  const auto right_keys = gb::generate<Key>(runs, one_of_each_key, s.seed());
+  const auto right_lengths =
+      gb::generate<std::uint32_t>(runs, length_of_run{starts.data()}, s.seed());
   const auto verify = [&] {
-    const auto blocks = static_cast<unsigned>(runs / 256 + 1);
-    wrong.zero(s.stream());
-    check_runs<<<blocks, 256, 0, s.stream()>>>(p, starts.data(), runs, wrong.data());
-    gb::check(cudaGetLastError(), "verifying");
-    return run_count.to_host()[0] == runs && !wrong.to_host()[0];
+    return gb::all_equal(run_count, {static_cast<int>(runs)}) &&
+           gb::all_equal(std::span(p.run_keys, runs), right_keys) &&
+           gb::all_equal(std::span(p.run_lengths, runs), right_lengths);
   };
 
   s.compare(contenders, {.outputs = {run_keys, run_lengths, run_count}, .verify = verify})

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include <gpubench/generate.hpp>
 #include <gpubench/gpubench.hpp>
+#include <gpubench/verify.hpp>
 
 #include "reference.hpp"
 
@@ -30,12 +32,13 @@ inline void measure_host(gb::state& s, std::size_t bytes, std::int64_t max_lengt
   const problem<int> p{keys.data(), static_cast<int>(n), run_keys.data(), run_lengths.data(),
                        &run_count};
 
+  const std::size_t runs = starts.size() - 1;
+  const auto right_keys = gb::generate_host<int>(runs, one_of_each_key, s.seed());
+  const auto right_lengths = gb::generate_host<int>(runs, length_of_run{starts.data()}, s.seed());
   const auto verify = [&] {
-    if (run_count != static_cast<int>(starts.size() - 1)) return false;
-    for (int run = 0; run < run_count; ++run) {
-      if (!run_is_right(p, starts.data(), run)) return false;
-    }
-    return true;
+    return gb::all_equal(std::span(p.run_count, 1), {static_cast<int>(runs)}) &&
+           gb::all_equal(std::span(p.run_keys, runs), right_keys) &&
+           gb::all_equal(std::span(p.run_lengths, runs), right_lengths);
   };
 
   s.measure_host([&] { encode(p); },

@@ -1,4 +1,4 @@
-// The problem, its serial reference, and the check that every encoder must pass.
+// The problem, its serial reference, and the outputs that every encoder must give.
 #pragma once
 
 #include <cstdint>
@@ -29,12 +29,16 @@ GPUBENCH_HOST_DEVICE void encode_serially(const problem<Key>& p) {
   *p.run_count = runs;
 }
 
-/// Whether one run's outputs are right. The generator says where the runs start, so each can be
-/// checked alone, and by other means than those under test.
-template <class Key>
-GPUBENCH_HOST_DEVICE bool run_is_right(const problem<Key>& p, const int* starts, int run) {
-  return p.run_keys[run] == p.keys[starts[run]] &&
-         p.run_lengths[run] == static_cast<std::uint32_t>(starts[run + 1] - starts[run]);
-}
+/// Specs for the right outputs. The generator numbers the runs and says where they start, so each
+/// is known alone, and by other means than those under test.
+inline constexpr gpubench::segments one_of_each_key{1, 1};
+
+struct length_of_run {
+  const int* starts;
+
+  GPUBENCH_HOST_DEVICE int operator()(std::uint64_t /*seed*/, std::uint64_t run) const {
+    return starts[run + 1] - starts[run];
+  }
+};
 
 }  // namespace rle
