@@ -174,9 +174,8 @@ TEST_CASE("A vector holds the numbers of an array of its lanes") {
   STATIC_CHECK_FALSE(gb::spec_for<gb::uniform, tagged>);
 }
 
-TEST_CASE("CUDA's types have short names") {
-  CHECK(gb::type_name<__nv_fp8_e4m3> == "F8E4M3");
-  CHECK(gb::type_name<__nv_fp8_e5m2> == "F8E5M2");
+TEST_CASE("CUDA's fp8 and vector types keep their own names") {
+  CHECK(gb::type_name<__nv_fp8_e4m3> == "__nv_fp8_e4m3");
   CHECK(gb::type_name<float4> == "float4");
   CHECK(gb::type_name<__half2> == "__half2");
 }

@@ -44,8 +44,6 @@ constexpr std::string_view default_type_name() {
     // Known by spelling, so that only their users parse their headers.
     if (spelling<T>() == "__half") return "F16";
     if (spelling<T>() == "__nv_bfloat16") return "BF16";
-    if (spelling<T>() == "__nv_fp8_e4m3") return "F8E4M3";
-    if (spelling<T>() == "__nv_fp8_e5m2") return "F8E5M2";
     return spelling<T>();
   }
 }
