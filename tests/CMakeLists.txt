@@ -47,6 +47,7 @@ endfunction()
 # What a folder's tests link, and the programs that they run besides its own fixtures.
 add_custom_target(test_fixtures)
 set(app_links gpubench::app)
+set(cuda_links gpubench::app)
 set(app_runs gpubench_cli)
 set(tools_links gpubench_tools)
 set(tools_runs test_fixtures gpubench_cli)

@@ -97,7 +97,7 @@ string(JOIN " " settings ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID}
        ${CMAKE_CXX_COMPILER_VERSION} CUDA ${CUDAToolkit_VERSION} ${cupti_library} ${abi_flags})
 
 # Files refer to the kernels weakly, which by itself takes nothing from an archive.
-set(keep_kernels "LINKER:-u,gpubench_detail_kernels")
+set(keep_kernels "LINKER:--undefined=gpubench_detail_kernels")
 
 set(ready "${gpubench_prefix}/lib/gpubench")
 if(EXISTS "${ready}/settings.txt")

@@ -66,7 +66,10 @@ __global__ void __launch_bounds__(256)
 #pragma unroll 4
   for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += stride) {
     if ((static_cast<unsigned>(i / 32) * 0x9E3779B9U + shift) >> 16U < dirty) {
-      __stcg(words + i, uint4{});
+      asm volatile("st.global.cg.v4.u32 [%0], {%1, %1, %1, %1};"
+                   :
+                   : "l"(words + i), "r"(0)
+                   : "memory");
     } else {
       const uint4 word = __ldcg(words + i);
       seen |= word.x | word.y | word.z | word.w;

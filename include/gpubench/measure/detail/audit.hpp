@@ -27,7 +27,8 @@ inline void watch(device& target, pacer& rounds, std::size_t body, std::vector<r
          rounds.run_all(bodies, rounds.watching_clock(), phase::audit, without_eviction)) {
       seen.push_back(std::move(sample));
     }
-  } while (seen.size() < most && target.now() < end && rounds.found() == before);
+  } while (seen.size() < most && target.now() + rounds.sizer().sample_seconds() < end &&
+           rounds.found() == before);
 }
 
 struct audit_findings {

@@ -40,26 +40,26 @@ inline timer_kind truer_clock(sampler& samples, const pacer& rounds, const stopp
   };
   constexpr double slow_seconds = 500e-6;
   const bool slow = rounds.sizer().sample_seconds() > slow_seconds;
-  samples.until_content(timer_kind::trace, slow ? 3 : max_samples, [&] {
-    const bool enough = samples.count(timer_kind::trace) >= min_interval_samples;
-    return stop.elapsed() > stop.seconds_left() / 2 ||
-           (enough && (stop.elapsed() > 0.02 || only_events_see_all()));
-  });
   // The calibration's error is nothing to a slow body, and what tracing costs it can be a percent.
   const auto takes_long = [&](const series& body) {
     return median_of(body.times(timer_kind::trace)) > slow_seconds;
   };
   const bool gated = std::ranges::none_of(rounds.found(), &method::stalls);
-  if (only_events_see_all() || (gated && std::ranges::all_of(samples.bodies(), takes_long))) {
-    return timer_kind::calibrated;
-  }
+  const auto all_long = [&] { return gated && std::ranges::all_of(samples.bodies(), takes_long); };
+  if (slow) samples.until_content(timer_kind::trace, 1, [] { return false; });
+  samples.until_content(timer_kind::trace, slow ? 3 : max_samples, [&] {
+    const bool enough = samples.count(timer_kind::trace) >= min_interval_samples;
+    return all_long() || stop.elapsed() > stop.seconds_left() / 2 ||
+           (enough && (stop.elapsed() > 0.02 || only_events_see_all()));
+  });
+  if (only_events_see_all() || all_long()) return timer_kind::calibrated;
 
   // Records are exact unless tracing slows the body, so they lose only by more than the
   // calibration can be wrong. A near tie would otherwise go one way in one process and the other
   // in the next.
   const double error = rounds.traits().calibration_error_seconds / static_cast<double>(how.batch);
   const std::size_t traced = samples.count(timer_kind::trace);
-  const std::size_t most = slow ? traced : std::min<std::size_t>(traced, 48);
+  const std::size_t most = slow ? traced : std::min<std::size_t>(traced, 24);
   for (std::size_t count = min_interval_samples;; count *= 2) {
     samples.up_to(timer_kind::calibrated, std::min(count, most));
     if (samples.count(timer_kind::calibrated) == 0) return timer_kind::trace;

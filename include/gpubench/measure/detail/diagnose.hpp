@@ -33,10 +33,11 @@ inline diagnosis drift(std::span<const double> samples, double least_seconds) {
   if (overlap || std::abs(change) <= std::max(0.02 * early.median, least_seconds)) {
     return std::nullopt;
   }
-  return warning{"drift", "times went from " + format_seconds(early.median) + " to " +
-                              format_seconds(late.median) +
-                              " while sampling; if the GPU was heating, raise --sustain, and if "
-                              "the body changes its input, restore all of that in a reset hook"};
+  return warning{"drift",
+                 "times went from " + format_seconds(early.median) + " to " +
+                     format_seconds(late.median) +
+                     " while sampling; if the chip was warming up, raise --sustain, and if "
+                     "the body changes its input, restore all of that in a reset hook"};
 }
 
 /// The middle of the sorted samples holds a gap that is most of their spread.

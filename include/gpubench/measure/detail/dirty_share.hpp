@@ -100,7 +100,8 @@ inline double steady_dirty_share(pacer& rounds, std::size_t body, timer_kind clo
   write_back_scale scale(rounds, body, clock, slow);
   scale.weigh(0, slow ? 1 : 4);
   const double unseen = scale.sensitivity();
-  if (scale.gain(0) > unseen && scale.gain(0) < (slow ? 2.5 * a_pause : 3 * unseen)) scale.weigh(0);
+  if (scale.gain(0) > unseen && scale.gain(0) < (slow ? 2.5 * a_pause : 3 * unseen))
+    scale.weigh(0, slow ? 2 : 4);
   if (!(scale.gain(0) > unseen)) return 0;
 
   // Less half the noise, so that where the gain lies flat at 0, the share is where it got there.

@@ -62,11 +62,15 @@ class pacer {
   /// `like` is.
   round_plan plan(std::span<const std::size_t> bodies, timer_kind clock, phase purpose,
                   std::size_t like = 0) {
+    // Small groups let the GPU start sooner, but only an eviction hides that it has paused.
+    const std::size_t group = purpose == phase::weigh                             ? 2
+                              : evict_multiple() > 0 && purpose == phase::samples ? 4
+                                                                                  : 8;
     round_plan next{.timer = clock,
                     .evict_multiple = evict_multiple(),
                     .evict_persisting = how_.cache == cache_mode::cold,
                     .batch = how_.batch,
-                    .samples_per_gate = std::min<std::size_t>(bodies.size(), 8),
+                    .samples_per_gate = std::min(bodies.size(), group),
                     .purpose = purpose};
     next.gate_timeout_seconds = sizer_.gate_timeout_seconds(next.samples_per_gate);
     for (const std::size_t body : bodies) {
@@ -195,7 +199,6 @@ class pacer {
   void time_the_host(std::size_t body) {
     for (int run = 0; run < 3; ++run) {
       const reading sample = run_once({.turns = {{.body = body, .copy = next_copy()}},
-
                                        .batch = how_.batch,
                                        .purpose = phase::probe});
       known_[body].host_seconds = sample.enqueue_seconds;

@@ -100,9 +100,10 @@ class procedure {
       const bool slow =
           seconds > rounds_.traits().slow_body_seconds ||
           (how_.budget_seconds && 20 * rounds_.sizer().sample_seconds() > *how_.budget_seconds / 2);
+      const bool watched = !replays && rounds_.found()[body].escaped;
       rounds_.note_dirty_share(
           body,
-          steady_dirty_share(rounds_, body, replays ? clock : rounds_.watching_clock(), slow));
+          steady_dirty_share(rounds_, body, watched ? rounds_.watching_clock() : clock, slow));
     }
     if (how_.cache == cache_mode::rotate) {
       run_untimed(device_, rounds_, clock, without_eviction, fixed{work_.copies / how_.batch},

@@ -43,9 +43,10 @@ class stopping_rule {
   [[nodiscard]] std::size_t wanted(std::span<const series> bodies, timer_kind clock) const {
     const std::vector<double>& baseline = bodies[0].times(clock);
     double tick = traits_.resolution_seconds(clock) / batch_;
-    // Each context has its own gap between kernels, so more precision would not repeat.
+    // Each context has its own gap between kernels, so more precision would not repeat. And the
+    // last quarter of a percent would take a noisy body as long again.
     if (by_default_ && bodies.size() == 1 && bodies[0].has_gaps()) {
-      tick = std::max(tick, traits_.gap_spread_seconds);
+      tick = std::max({tick, traits_.gap_spread_seconds, 0.0075 * median_of(baseline)});
     }
     if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
 
