@@ -7,7 +7,10 @@
 #include "axes.cuh"
 #include "benchmark.cuh"
 #include "kernels.cuh"
-#include "winners.cuh"
+
+#ifdef REDUCE_BY_KEY_WINNERS
+#include REDUCE_BY_KEY_WINNERS  // The header that `gpubench tune` wrote.
+#endif
 
 // %RANGE% TUNE_ITEMS ipt 7:24:1
 // %RANGE% TUNE_THREADS tpb 128:1024:32
@@ -31,7 +34,20 @@ void reduce_by_key(gb::state& s, gb::type<Key>, gb::type<Value>, gb::type<Offset
                               TUNE_DELAY_CONSTRUCTOR_ID, TUNE_L2_WRITE_LATENCY_NS>;
   measure(rbk::cub_reduction<Op, variant>{});
 #elif defined(REDUCE_BY_KEY_WINNERS)
-  rbk::with_winner<Key, Value, Offset, Op>(measure);
+  namespace winners = gpubench_winners::reduce_by_key;
+  winners::for_current_gpu([&](auto architecture) {
+    using gb::type_name;
+    constexpr auto won =
+        winners::find("reduce_by_key", architecture,
+                      {type_name<Key>, type_name<Value>, type_name<Offset>, type_name<Op>});
+    if constexpr (won.has_value()) {
+      constexpr auto p = *won;
+      measure(
+          rbk::cub_reduction<Op, rbk::policy<p.ipt, p.tpb, p.trp, p.ld, p.ns, p.dcid, p.l2w>>{});
+    } else {
+      measure(rbk::cub_reduction<Op>{});
+    }
+  });
 #else
   measure(rbk::cub_reduction<Op>{});
 #endif

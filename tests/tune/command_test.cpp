@@ -73,6 +73,8 @@ GPUBENCH_HOST(work, gb::types<TUNE_T>("T{ct}"), gb::values("N{io}", 1, 2));
 // It specialises a template of the library, which cannot be done in another namespace.
 const std::string by_type = R"(#include "spin.hpp"
 // %RANGE% TUNE_FAST if 0:1:1
+// %VALUES% TUNE_PAIR pair unsigned long, std::pair<int,char>
+// %CONSTRAINT% pair != unsigned long
 template <> inline constexpr std::string_view gpubench::type_name<char> = "a \"char\"";
 #ifndef TUNE_T
 #define TUNE_T char, long long
@@ -80,6 +82,7 @@ template <> inline constexpr std::string_view gpubench::type_name<char> = "a \"c
 #if TUNE_BASE
 #define TUNE_FAST 0
 #else
+static_assert(std::is_same_v<TUNE_PAIR, std::pair<int, char>>);
 static_assert(sizeof(std::tuple<TUNE_T>) <= 8, "only one type is compiled");
 #endif
 template <class T>
@@ -281,13 +284,17 @@ TEST_CASE("each type gets its own answer in the header, from a source that canno
   const std::vector<tuning::winner> winners = shop.winners("out");
   REQUIRE(winners.size() == 3);
   CHECK(winners[0].parameters == stale.parameters);
-  CHECK(winners[1].variant == "if_1");
+  CHECK(winners[1].variant == "if_1.pair_std::pair<int,char>");
   CHECK_FALSE(winners[1].verified);
   CHECK(winners[2].outcome == outcome_kind::default_stays);
   CHECK_THAT(shop.read("out/results.json"), ContainsSubstring(R"("parameters": null)"));
 
-  shop.write("use.cpp", R"(#include "out/winners.hpp"
+  shop.write("use.cpp", R"(#include <tuple>
+    #include "out/winners.hpp"
     using gpubench_winners::my_kernel::find;
+    constexpr auto pair = find("work", 0, {"a \"char\""})->pair;
+    using chosen = std::tuple_element_t<pair.index, std::tuple<GPUBENCH_WINNERS_my_kernel_pair>>;
+    static_assert(pair.text == "std::pair<int, char>" && sizeof(chosen::second_type) == 1);
     static_assert(find("work", 0, {"a \"char\""})->if_ == 1);
     static_assert(!find("work", 90, {"a \"char\""}) && !find("work", 0, {"I64"}));)");
   const finished_process compiled = run_program(
@@ -298,12 +305,46 @@ TEST_CASE("each type gets its own answer in the header, from a source that canno
   CHECK(compiled.status == 0);
 }
 
+TEST_CASE("the header picks the running GPU's winner, among those that are compiled for") {
+  const workshop shop("");
+  tuning::tuning_results results{.source = "k.cu"};
+  for (const int number : {80, 90, 120}) {
+    results.winners.push_back(
+        {.key = {.benchmark = "k", .architecture = fmt::format("sm_{}", number)},
+         .parameters = std::vector<gpubench::coordinate>{{"N", number}}});
+  }
+  shop.write("winners.hpp", tuning::winners_header(results, {{"N", "n", 1, 200}}));
+  shop.write("use.cpp", R"(#include <cstdio>
+    #define CUDART_VERSION 13000
+    #define __CUDA_ARCH_LIST__ 750,900,1200
+    enum { cudaSuccess, cudaDevAttrComputeCapabilityMajor = 10, cudaDevAttrComputeCapabilityMinor };
+    int gpu = 0;
+    int cudaGetDevice(int* device) { *device = gpu; return gpu == 0; }
+    int cudaDeviceGetAttribute(int* to, int which, int of) { *to = which == 10 ? of / 10 : of % 10; return 0; }
+    #include "winners.hpp"
+    int main() {
+      using namespace gpubench_winners::k;
+      for (const int next : {90, 120, 121, 80, 75, 0}) {
+        gpu = next;
+        std::printf("%d ", for_current_gpu([](auto architecture) {
+          constexpr int n = find("k", architecture).value_or(parameters{1}).n;
+          return n;
+        }));
+      }
+    })");
+  const finished_process ran = run_program(
+      "sh", {"-c", "c++ -std=c++17 -Wall -Wextra -Wpedantic -Werror use.cpp && ./a.out"},
+      shop.path());
+  CHECK(ran.err.empty());
+  CHECK(ran.out == "90 120 1 1 1 1 ");
+}
+
 TEST_CASE("a parameter that never reaches the code is not taken for one that does not help") {
   const workshop shop("");
   const auto tune = [&](const std::string& defaults, const std::string& batch) {
     shop.write("my src/my-kernel.cpp", R"(#include "spin.hpp"
       // %RANGE% TUNE_TIME time 10:40:10
-      // %RANGE% TUNE_TYPO typo 0:0:1
+      // %VALUES% TUNE_TYPO typo a<b,c>
       )" + defaults + R"(
       void work(gb::state& s) { s.measure_host([] { spin(TUNE_TIME); }); }
       GPUBENCH_HOST(work);)");
@@ -317,6 +358,8 @@ TEST_CASE("a parameter that never reaches the code is not taken for one that doe
                ContainsSubstring("redefines TUNE_TIME in variants") &&
                    ContainsSubstring("names TUNE_TYPO") && !ContainsSubstring("names TUNE_TIME"));
   }
+  CHECK_THAT(tune("#if TUNE_BASE\n#define TUNE_TIME 1\n#endif\n#define TUNE_TYPO a<b>", "4"),
+             ContainsSubstring("redefines TUNE_TYPO in variants"));
   CHECK_THAT(tune("", "1"), ContainsSubstring("it needs TUNE_TIME; define its default under #if"));
 }
 

@@ -6,7 +6,7 @@
 /// Its variant n_1 is by far the fastest, on the GPU and on the host.
 inline const std::string cuda_source = R"(#include <unistd.h>
 #include <gpubench/gpubench.cuh>
-// %RANGE% TUNE_NAPS n 1:41:40
+// %VALUES% TUNE_NAPS n 1,(40 + 1)
 #ifndef TUNE_BASE
 constexpr int naps = TUNE_NAPS;
 #else

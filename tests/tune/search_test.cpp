@@ -89,6 +89,21 @@ TEST_CASE("every search tries each allowed variant once, and shards divide them"
   CHECK(std::ranges::all_of(tried, [&](const point& p) { return variants.allows(p); }));
 }
 
+TEST_CASE("the guided search finds the best of lists, wherever a name stands in its own") {
+  const std::string lists =
+      "// %VALUES% N n 1,2,4,8,16,32,64,128,256,512\n// %RANGE% X x 0:19:1\n"
+      "// %VALUES% T t a,b,c,d,e,f,g,h";
+  const auto make = [&](std::uint64_t seed) {
+    const auto speedup = [seed](const point& p) {
+      const auto quality = static_cast<double>((static_cast<std::uint64_t>(p[2]) * 5 + seed) % 8);
+      return (1 + quality / 7) / (1 + std::abs(std::log2(p[0]) - 6) / 8) /
+             (1 + std::abs(static_cast<double>(p[1]) - 7) / 20);
+    };
+    return landscape{space_of(lists), speedup, 2};
+  };
+  CHECK(median_trials(make, {strategy::guided, 1, 100}, 5) < 100);  // Of 1,600.
+}
+
 TEST_CASE("an exhaustive search leaps over what is forbidden") {
   const space variants =
       space_of("// %RANGE% X x 0:9:1\n// %RANGE% Y y 0:1e12:1\n// %CONSTRAINT% x == 8");

@@ -11,6 +11,7 @@
 #include "support/paths.hpp"
 #include "tune/compile/base_macro.hpp"
 #include "tune/compile/builder.hpp"
+#include "tune/compile/compared_names.hpp"
 #include "tune/space/space.hpp"
 
 using namespace gpubench::detail::tools::tuning;
@@ -72,6 +73,20 @@ TEST_CASE("a malformed line gets its file, line and cause") {
       {"%RANGE% TUNE-C c 1:4:1", "'TUNE-C' is not an identifier"},
       {"%RANGE% TUNE_A c 1:4:1", "'TUNE_A' is declared twice"},
       {"%RANGE% TUNE_BASE c 1:4:1", "marks the baseline"},
+      {"%VALUES% TUNE_C 1,2", "expected MACRO label a,b,c"},
+      {"%VALUES% TUNE_C unsigned long,int", "expected a label before 'unsigned long,int'"},
+      {"%VALUES% TUNE_C c 1,2,", "a value is empty"},
+      {"%VALUES% TUNE_C c 64 128", "'64 128' is not one value"},
+      {"%VALUES% TUNE_C c 64;128", "separate values with commas"},
+      {"%VALUES% TUNE_C c \"a\",\"b\"", "a character that no number or name has"},
+      {"%VALUES% TUNE_C c [64,128]", "without brackets"},
+      {"%VALUES% TUNE_C c 1:4:1", "is a range"},
+      {"%VALUES% TUNE_C c 8,2^3", "'8' is listed twice"},
+      {"%VALUES% TUNE_C c a<b, c>,a < b,c >", "'a<b,c>' is listed twice"},
+      {"%VALUES% TUNE_C c 1<<4,1<<5", "a '<' has no partner"},
+      {"%VALUES% TUNE_C c f(1]", "a ']' has no partner"},
+      {"%VALUES% TUNE_C c 99999999999999999999", "outside the range"},
+      {"%VALUES% TUNE_C c " + std::string(100'000, '<'), "longer than 10000"},
       {"%CONSTRAINT% a <", "expected a number or a parameter at the end"},
       {"%CONSTRAINT% a = 1", "expected an operator at '= 1'"},
       {"%CONSTRAINT% (a < 1", "expected ')'"},
@@ -103,6 +118,81 @@ TEST_CASE("a flag replaces a range") {
   CHECK(space(declared).size() == 3);
   CHECK(space(declared).at(2) == point{20, 2});
   CHECK_THROWS_WITH(override_range(declared, "c=1"), ContainsSubstring("unknown parameter 'c'"));
+}
+
+TEST_CASE("a list of whole numbers is searched in order, and a range may replace it") {
+  declaration declared = read_declaration(
+      "//\u00a0%VALUES% TUNE_N n 256,\u00a0-4,2^6 ,+7\r\n// %CONSTRAINT% n * 2 != 128\r\n", "k.cu");
+  const space variants(declared);
+  REQUIRE(variants.size() == 4);
+  CHECK(variants.name(variants.at(0)) == "n_-4");
+  CHECK(variants.index_of({256}) == 3);
+  CHECK_FALSE(variants.index_of({8}));
+  CHECK((variants.allows({7}) && !variants.allows({64})));
+  CHECK(variants.by_macro({64}) == std::vector<gpubench::coordinate>{{"TUNE_N", 64}});
+  override_range(declared, "n=9223372036854775807,-9223372036854775808,1e3");
+  CHECK(space(declared).at(1) == point{1000});
+  override_range(declared, "n=1:5:1");
+  CHECK(space(declared).at(4) == point{5});
+}
+
+TEST_CASE("any other list is of names, which keep their meaning however they are spaced") {
+  const auto names = [](const std::string& list) {
+    return read_declaration("/* %VALUES% M m " + list + " */\r\n", "k.cu").parameters[0].names;
+  };
+  using texts = std::vector<std::string>;
+  CHECK(names("unsigned \t long ,const char *,cub :: BLOCK_LOAD_DIRECT") ==
+        texts{"unsigned long", "const char*", "cub::BLOCK_LOAD_DIRECT"});
+  CHECK(names("map<int,vec<char, -2> >, t<(1>2),3>,(1 << 4)") ==
+        texts{"map<int, vec<char, -2>>", "t<(1>2), 3>", "(1<<4)"});
+  CHECK(names("1.0,1e-3f,-0.5,0x10,4u,2^4,true") ==
+        texts{"1.0", "1e-3f", "-0.5", "0x10", "4u", "16", "true"});
+}
+
+TEST_CASE("names are compared in constraints, stored in full, and chosen among by the flag") {
+  const std::string lines =
+      "// %VALUES% TUNE_T t unsigned long,pair<int,f(2)>,unsigned\n" + two_ranges;
+  const auto read = [&](const std::string& rule) {
+    return read_declaration(lines + "// %CONSTRAINT% " + rule, "k.cu");
+  };
+  declaration declared = read("(t == pair< int, f(2) >) && a > 1 || TUNE_T != unsigned  long && b");
+  const space all(declared);
+  CHECK((all.allows({1, 3, 0}) && !all.allows({1, 1, 0})));
+  CHECK((all.allows({2, 1, 4}) && !all.allows({0, 3, 4})));
+  CHECK(all.name({0, 1, 4}) == "t_unsigned_long.a_1.b_4");
+  CHECK(all.name({1, 1, 4}) == "t_pair<int,f(2)>.a_1.b_4");
+  CHECK_THROWS_WITH(read("t < 2"), ContainsSubstring("expected == or != after t"));
+  CHECK_THROWS_WITH(read("t == 0"), ContainsSubstring("unknown value '0'"));
+  CHECK_THROWS_WITH(read("t =="), ContainsSubstring("expected a value at the end"));
+  CHECK_THROWS_WITH(space(read("sizeof(t) < 8")), ContainsSubstring("not a parameter"));
+
+  const auto stored = all.by_macro({0, 1, 4});
+  CHECK(stored[0] == gpubench::coordinate{"TUNE_T", "unsigned long"});
+  const auto found_in = [&](const std::string& list) {
+    return space(read_declaration("// %VALUES% TUNE_T t " + list, "k.cu")).from_macros(stored);
+  };
+  CHECK(found_in("int, char, unsigned long") == point{2});
+  CHECK_FALSE(found_in("int, char"));
+  CHECK_FALSE(found_in("0, 1"));
+
+  // An earlier winner that the flag leaves out is still there to be beaten.
+  override_range(declared, "t=unsigned, pair<int,f(2)>");
+  CHECK(space(declared).size() == 2 * 15);
+  CHECK(space(declared).at(0)[0] == 1);
+  CHECK(space(declared).from_macros(stored) == point{0, 1, 4});
+  CHECK_THROWS_WITH(override_range(declared, "t=unsigend"), ContainsSubstring("mean 'unsigned'"));
+}
+
+TEST_CASE("names that #if cannot tell apart get a warning") {
+  const auto all = read_declaration("// %VALUES% M m fast,slow", "k.cu").parameters;
+  const auto warnings = [&](const std::string& text) {
+    compared_names compared{all};
+    compared.read("k.cu", text);
+    return compared.warnings();
+  };
+  CHECK_THAT(warnings("\n#if M == fast\n").at(0), ContainsSubstring("k.cu:2 compares M in #if"));
+  CHECK(warnings("#define fast 1\n#define slow 2\n#if M == fast\n").empty());
+  CHECK(warnings("#if !defined(M)\n#elif N == 1 // M\n").empty());
 }
 
 TEST_CASE("variants share a file only if its head is the same for them all") {

@@ -5,10 +5,8 @@ const mostFailures = 20;
 const times = speedup => (speedup === null ? '' : quantity(speedup, 'x'));
 
 // Each trial's speed-up against some number. Failures are ticks along the bottom.
-function trialCard({trials, variant}, title, xTitle, number, inOrder) {
+function trialCard({trials, variant}, title, xTitle, number, xScale, inOrder) {
   const speedups = [0.98, 1.02, ...trials.map(trial => trial.speedup)];
-  const xScale = inOrder ? linearScale([0, Math.max(trials.length, 5)], '')
-                         : sweepScale(trials, {number, label: trial => String(number(trial))});
   const plot = frame(440, 240, xScale, linearScale(extent(speedups), 'x'), xTitle, 48);
   plot.markLevel(1, '');
   const steps = [];
@@ -31,6 +29,24 @@ function trialCard({trials, variant}, title, xTitle, number, inOrder) {
   return el('div', {class: 'card'}, el('h3', {}, title), plot.node);
 }
 
+// Names are spaced evenly, without what they all start with, such as "cub::BLOCK_LOAD_".
+function parameterCard(entry, {label, macro, start}) {
+  const value = trial => trial.parameters[macro] ?? start;
+  const card = (number, scale) => trialCard(entry, `By ${label}`, macro, number, scale);
+  const names = [...new Set(entry.trials.map(value))];
+  if (names.every(Number.isFinite)) {
+    return card(value, sweepScale(entry.trials, {number: value, label: trial => String(value(trial))}));
+  }
+  const texts = names.sort(naturally).map(String);
+  const starts = [...texts[0].matchAll(/::|_/g)].map(({index, 0: sign}) => texts[0].slice(0, index + sign.length));
+  const shared = starts.findLast(head => texts.every(text => text.startsWith(head) && text !== head)) ?? '';
+  const room = Math.max(Math.floor(56 / names.length) - 1, 6);
+  return card(trial => names.indexOf(value(trial)), {
+    at: place => (place + 0.5) / names.length,
+    ticks: texts.map((text, i) => [i, shorten(text.slice(shared.length), room)]),
+  });
+}
+
 const textTable = (headers, rows) => rows.length > 0 && tableCard(
   headers.map(header => el('th', {}, header)),
   el('tbody', {}, rows.map(row => el('tr', {}, row.map(cell => el('td', {}, cell))))));
@@ -43,9 +59,9 @@ function caseSection(entry) {
     el('h2', {}, entry.title), el('p', {}, el('b', {}, entry.conclusion)),
     el('p', {class: 'soft'}, `${entry.device}: ${entry.tally}. The dashed line is the baseline, and red ticks are failures.`),
     trials.length > 0 && el('div', {class: 'grid'},
-      trialCard(entry, 'Speed-up by trial, and the best so far', 'trial', trial => trial.place, true),
-      ranges.filter(range => range.start !== range.end).map(({label, macro, start}) =>
-        trialCard(entry, `By ${label}`, macro, trial => trial.parameters[macro] ?? start))),
+      trialCard(entry, 'Speed-up by trial, and the best so far', 'trial', trial => trial.place,
+                linearScale([0, Math.max(trials.length, 5)], ''), true),
+      ranges.filter(range => range.start !== range.end).map(range => parameterCard(entry, range))),
     el('div', {class: 'grid'},
       textTable(['Finalist', 'Confirmed', 'Worst case'], finalists.map(trial =>
         [trial.variant, times(trial.speedup) || trial.reason, times(trial.worst_speedup)])),

@@ -15,14 +15,15 @@ struct tune_flags {
   using count = std::optional<std::size_t>;
 
   command_line& line;
-  const std::string& source = line.require({"SOURCE", "A .cu or .cpp file with %RANGE% lines"});
+  const std::string& source =
+      line.require({"SOURCE", "A .cu or .cpp file with %RANGE% or %VALUES% lines"});
   const std::string& folder =
       line.require({"-o,--output DIR", "For the journal, results.json and winners.hpp"});
   const strings& benchmarks =
       line.add<strings>({"-b,--benchmark NAME", "Tune only these benchmarks"});
   const strings& axes = line.add<strings>({"-a,--axis SPEC", "Tune only these values of an axis"});
   const strings& ranges =
-      line.add<strings>({"--range SPEC", "Replace a range, as in ipt=7:12:1 or ipt=9"});
+      line.add<strings>({"--range SPEC", "Replace a range, as in ipt=7:12:1, ipt=9 or ipt=8,16"});
   const strings& devices = line.add<strings>(
       {"-d,--devices LIST", "GPU numbers, or host (default: 0; host for a .cpp)"});
   const double& budget_seconds =

@@ -1,5 +1,6 @@
 // `gpubench tune`: shares the budget among the compile-time cases, and searches and confirms each.
 #include "tune/compile/base_macro.hpp"
+#include "tune/compile/compared_names.hpp"
 #include "tune/confirm/finalists.hpp"
 #include "tune/search/pipeline.hpp"
 #include "verbs.hpp"
@@ -25,11 +26,14 @@ void build_baseline(tuning_run& run) {
     if (!why.empty()) run.why_not_shared = why;
   }
   base_macro_use base;
+  compared_names compared{run.declared.parameters};
   for (const std::string& file : run.baseline.object.inputs) {
     const std::string text = read_file(file);
     append(used, run.units.parameters_in(text));
     base.read(fs::path(file).filename(), text, run.declared.parameters);
+    compared.read(fs::path(file).filename(), text);
   }
+  for (const std::string& warning : compared.warnings()) run.status.notice("warning: " + warning);
   if (base.left_undefined()) run.units.leave_base_undefined();
   if (const std::string conflict = base.conflict(); !conflict.empty()) {
     if (base.hides_parameter) throw usage_error(conflict);
@@ -156,7 +160,7 @@ int tune(tuning_run& run) {
   for (const winner& entry : run.folder.outdated()) {
     run.status.notice(title_of(entry.key) + ": winners.hpp leaves out its winner, " +
                       entry.variant +
-                      ", which lacks a parameter that the source has now; tune it again");
+                      ", as the source has gained a parameter or lost that name; tune it again");
   }
   run.io.out << fmt::format(
       "Compiled {} in {:.1f} s of all cores' time. The results are in {} and {}\n",

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 namespace gpubench_winners::reduce_by_key {
 
@@ -32,5 +33,33 @@ constexpr std::optional<parameters> find(std::string_view benchmark, int archite
   }
   return std::nullopt;
 }
+
+#ifdef CUDART_VERSION
+/// Returns `use(architecture)`, where that is the current GPU's as a constant for `find`. It is -1,
+/// which has no winners, for a GPU that was not tuned or that nvcc is not compiling for.
+template <class Use>
+decltype(auto) for_current_gpu(Use&& use) {
+  [[maybe_unused]] constexpr auto compiled = []([[maybe_unused]] int number) {
+#ifdef __CUDA_ARCH_LIST__
+    bool listed = false;
+    for (const int entry : {__CUDA_ARCH_LIST__}) listed = listed || entry == 10 * number;
+    return listed;
+#else
+    return true;
+#endif
+  };
+  int device = 0;
+  int major = 0;
+  int minor = 0;
+  [[maybe_unused]] const bool known =
+      cudaGetDevice(&device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device) == cudaSuccess;
+  if constexpr (compiled(90)) {
+    if (known && 10 * major + minor == 90) return use(std::integral_constant<int, 90>{});
+  }
+  return use(std::integral_constant<int, -1>{});
+}
+#endif
 
 }  // namespace gpubench_winners::reduce_by_key

@@ -78,13 +78,10 @@ class unit_writer {
   /// One variant alone includes the source as it is.
   [[nodiscard]] std::string variant_unit(const std::string& defines,
                                          std::span<const point> variants) const {
-    const char* const define = "#undef {0}\n#define {0} {1}\n";
-    // A compiler only warns of a redefinition, after which every variant would be the default.
-    const char* const check = "#if defined({0}) && ({0}) != {1}\n#error {2}{0}\n#endif\n";
     std::string unit = variant_base_ + defines;
     if (variants.size() == 1) {
       return fmt::format("{}{}#include \"{}\"\n{}{}{}", unit, for_each(variants[0], define),
-                         path_.native(), for_each(variants[0], check), include_support, claim(0));
+                         path_.native(), include_support, for_each(variants[0], check), claim(0));
     }
     unit += fmt::format("#line 1 {}\n{}{}", string_literal(path_.native()), head_, include_support);
     for (std::size_t slot = 0; slot < variants.size(); ++slot) {
@@ -116,11 +113,28 @@ class unit_writer {
         slot);
   }
 
-  /// `form` for each parameter, with its macro, its value and `redefined_tag`.
-  [[nodiscard]] std::string for_each(const point& values, std::string_view form) const {
+  /// Lines for a parameter, with its macro, its value and `redefined_tag`.
+  struct form {
+    std::string_view for_number;
+    std::string_view for_name;
+  };
+  static constexpr std::string_view definition = "#undef {0}\n#define {0} {1}\n";
+  static constexpr form define{definition, definition};
+  /// A compiler only warns of a redefinition, after which every variant would be the default.
+  static constexpr form check{
+      "#if defined({0}) && ({0}) != {1}\n#error {2}{0}\n#endif\n",
+      "#define GPUBENCH_QUOTED(...) #__VA_ARGS__\n"
+      "#define GPUBENCH_EXPANDED(...) ::std::string_view(GPUBENCH_QUOTED(__VA_ARGS__))\n"
+      "#ifdef {0}\n"
+      "static_assert(GPUBENCH_EXPANDED({0}) == GPUBENCH_EXPANDED({1}), \"{2}{0}\");\n"
+      "#endif\n"};
+
+  [[nodiscard]] std::string for_each(const point& values, const form& wanted) const {
     std::string lines;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      lines += fmt::format(fmt::runtime(form), parameters_[i].macro, values[i], redefined_tag);
+      const parameter& range = parameters_[i];
+      lines += fmt::format(fmt::runtime(range.names.empty() ? wanted.for_number : wanted.for_name),
+                           range.macro, range.text_of(values[i]), redefined_tag);
     }
     return lines;
   }

@@ -14,6 +14,16 @@ constexpr std::size_t modelled_trials = 128;  // A fit costs the cube of this.
 constexpr std::size_t pool_size = 192;
 constexpr std::size_t picks_per_pool = 8;
 
+/// How many more times 2 divides `value` than all of its range, up to twice.
+int roundness_of(std::int64_t value, const parameter& range) {
+  const auto zeros = [](std::int64_t bits) {
+    return std::countr_zero(static_cast<std::uint64_t>(bits));
+  };
+  std::int64_t shared = range.values.empty() ? range.step : 0;
+  for (const std::int64_t listed : range.values) shared |= listed;
+  return std::min(zeros(value) - zeros(shared), 2);
+}
+
 /// Each parameter's place in its range; how round its value is, since banks, warps and vector
 /// loads care; and how near each constraint is to its limit, since that is mostly a resource.
 std::vector<double> raw_features(const space& variants, const point& values) {
@@ -24,10 +34,8 @@ std::vector<double> raw_features(const space& variants, const point& values) {
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
     const parameter& range = variants.parameters()[i];
-    const int shared = std::countr_zero(static_cast<std::uint64_t>(range.step));
-    const int zeros = std::countr_zero(static_cast<std::uint64_t>(values[i]));
-    const bool worthwhile = range.count() >= 6 && range.count() <= 64;
-    raw.push_back(worthwhile ? std::min(zeros - shared, 2) : 0);
+    const bool worthwhile = range.names.empty() && range.count() >= 6 && range.count() <= 64;
+    raw.push_back(worthwhile ? roundness_of(values[i], range) : 0);
   }
   for (const expression& constraint : variants.constraints()) {
     raw.push_back(constraint.excess(values));
@@ -67,19 +75,20 @@ void search::survey() {
     }
   }
   const std::size_t count = space_.parameters().size();
-  std::vector<double> lengths;
+  std::vector<feature_kind> kinds;
   for (std::size_t k = 0; k < most.size(); ++k) {
     spans_.push_back(most[k] - least_[k]);
     if (spans_[k] == 0) continue;
     varying_.push_back(k);
     const bool roundness = k >= count && k < 2 * count;
-    lengths.push_back(roundness ? 3 : spans_[k] == 1 ? 1.5 : 0.7);
+    const bool name = k < count && !space_.parameters()[k].names.empty();
+    kinds.push_back({roundness ? 3 : name || spans_[k] == 1 ? 1.5 : 0.7, !name});
   }
-  if (lengths.empty()) {  // Too few points to find by chance.
+  if (kinds.empty()) {  // Too few points to find by chance.
     how_.method = strategy::exhaustive;
     in_order_ = true;
   }
-  model_.emplace(lengths);
+  model_.emplace(kinds);
 }
 
 bool search::ours(std::uint64_t index) const {
@@ -141,7 +150,7 @@ point search::near(const point& parent) {
     const double kind = random_.uniform();
     if (kind < 0.2) {
       child[i] = space_.at(ranked_[random_.below(std::min<std::size_t>(ranked_.size(), 16))])[i];
-    } else if (kind < 0.45) {
+    } else if (kind < 0.45 || !range.names.empty()) {
       child[i] = range[random_.below(range.count())];
     } else {
       const auto distance = static_cast<std::uint64_t>(

@@ -18,6 +18,11 @@ namespace gpubench::detail::tools::tuning {
 /// Numbers in [0, 1] that describe a variant.
 using features = std::vector<double>;
 
+struct feature_kind {
+  double length = 1;    ///< The distance over which it is expected to matter.
+  bool ordered = true;  ///< Otherwise any two values are 1 apart, as names are.
+};
+
 struct prediction {
   double mean = 0;
   double smooth_variance = 0;  ///< What measuring a neighbour would reveal.
@@ -26,9 +31,8 @@ struct prediction {
 
 class surrogate {
  public:
-  /// For each feature, the distance over which it is expected to matter.
-  explicit surrogate(const std::vector<double>& lengths) {
-    for (const double length : lengths) prior_.push_back(1 / length);
+  explicit surrogate(std::vector<feature_kind> kinds) : kinds_(std::move(kinds)) {
+    for (const feature_kind& kind : kinds_) prior_.push_back(1 / kind.length);
     prior_.push_back(0.03);
     scales_ = prior_;
   }
@@ -62,7 +66,8 @@ class surrogate {
     double all = 1;
     double any = 0;
     for (std::size_t i = 0; i < a.size(); ++i) {
-      const double distance = (a[i] - b[i]) * scales_[i];
+      const double apart = a[i] - b[i];
+      const double distance = (kinds_[i].ordered || apart == 0 ? apart : 1) * scales_[i];
       const double alike = 1 / (1 + distance * distance);
       all *= alike;
       any += alike;
@@ -115,6 +120,7 @@ class surrogate {
     return density - count / 2 * std::log(variance_);
   }
 
+  std::vector<feature_kind> kinds_;
   std::vector<double> prior_;
   std::vector<double> scales_;  ///< Each feature's inverse length, then the ruggedness.
   std::size_t next_scale_ = 0;

@@ -2,9 +2,11 @@
 #include <utility>
 
 #include <gpubench/core/detail/numbers.hpp>
+#include <gpubench/core/detail/spelling.hpp>
 
 #include "tune/space/cpp_text.hpp"
 #include "tune/space/expression.hpp"
+#include "tune/space/value_list.hpp"
 
 namespace gpubench::detail::tools::tuning {
 namespace {
@@ -74,7 +76,7 @@ expression combine(const expression& left, std::string_view sign, const expressi
 
 struct parser {
   std::string_view rest;
-  const std::function<std::size_t(const std::string&)>& find;
+  const variable_finder& find;
 
   [[noreturn]] void refuse(const std::string& wanted) const {
     throw usage_error("expected " + wanted +
@@ -117,15 +119,35 @@ struct parser {
       while (take(",")) left = combine(left, word, binary());
       return closed(left);
     }
-    const std::size_t place = find(word);
-    return {.value = [place](values given) { return given[place]; }, .last_read = place};
+    const variable found = find(word);
+    expression read{.value = [place = found.place](values given) { return given[place]; },
+                    .last_read = found.place};
+    if (found.names.empty()) return read;
+    const bool equal = take("==");
+    if (!equal && !take("!=")) refuse("== or != after " + word + ", whose values are names,");
+    return combine(read, equal ? "==" : "!=", constant(take_name(found.names)));
+  }
+
+  /// Its place. It reaches to the next && or ||, or to a ')' that it did not open.
+  std::int64_t take_name(std::span<const std::string> names) {
+    std::size_t end = 0;
+    for (int depth = 0; end < rest.size(); ++end) {
+      depth += rest[end] == '(' ? 1 : rest[end] == ')' ? -1 : 0;
+      const std::string_view next = rest.substr(end, 2);
+      if (depth < 0 || (depth == 0 && (next == "&&" || next == "||"))) break;
+    }
+    if (trimmed(rest.substr(0, end)).empty()) refuse("a value");
+    const std::string name = value_spelling(rest.substr(0, end));
+    rest.remove_prefix(end);
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end()) return found - names.begin();
+    throw usage_error(unknown_name("value", name, {names.begin(), names.end()}));
   }
 };
 
 }  // namespace
 
-expression parse_expression(const std::string& text,
-                            const std::function<std::size_t(const std::string&)>& find) {
+expression parse_expression(const std::string& text, const variable_finder& find) {
   // That bounds the recursion.
   if (text.size() > 2000) throw usage_error("it is longer than 2000 characters");
   parser reading{text, find};

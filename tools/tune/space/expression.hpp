@@ -25,9 +25,15 @@ struct expression {
   [[nodiscard]] bool holds(values given) const { return value(given).value_or(0) != 0; }
 };
 
-/// C's arithmetic, comparisons and logic on 64-bit integers, with `min` and `max`. `find` gives a
-/// name's place among the values. Throws `usage_error`.
-expression parse_expression(const std::string& text,
-                            const std::function<std::size_t(const std::string&)>& find);
+struct variable {
+  std::size_t place = 0;  ///< Among the values.
+  /// Unless empty, its value is a place here, and it can only be compared with one of these.
+  std::span<const std::string> names{};
+};
+using variable_finder = std::function<variable(const std::string&)>;
+
+/// C's arithmetic, comparisons and logic on 64-bit integers, with `min` and `max`. Throws
+/// `usage_error`.
+expression parse_expression(const std::string& text, const variable_finder& find);
 
 }  // namespace gpubench::detail::tools::tuning

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include <gpubench/core/detail/numbers.hpp>
@@ -7,6 +8,7 @@
 
 #include "tune/space/cpp_text.hpp"
 #include "tune/space/space.hpp"
+#include "tune/space/value_list.hpp"
 
 namespace gpubench::detail::tools::tuning {
 namespace {
@@ -15,8 +17,11 @@ constexpr std::uint64_t most_points = std::uint64_t{1} << 62U;
 constexpr std::size_t most_parameters = 64;
 
 /// What follows `tag` in a comment that opens with it.
-std::optional<std::string> after_tag(std::string_view line, std::string_view tag) {
-  line = trimmed(line);
+std::optional<std::string> after_tag(std::string_view written, std::string_view tag) {
+  // As from a web page: in a comment, no compiler complains of a no-break space.
+  std::string spaced(written);
+  for (std::size_t at = 0; (at = spaced.find("\xC2\xA0", at)) != npos;) spaced.replace(at, 2, "  ");
+  std::string_view line = trimmed(spaced);
   const std::size_t opening = std::min(line.find_first_not_of("/*"), line.size());
   line = trimmed(line.substr(opening));
   if (opening == 0 || !line.starts_with(tag)) return std::nullopt;
@@ -36,15 +41,48 @@ void set_range(parameter& range, const std::string& text) {
   range.first = parse_integer(parts[0]);
   range.last = parse_integer(parts[1]);
   range.step = parse_integer(parts[2]);
+  range.values.clear();
   check_range(range);
 }
 
-parameter read_range(const std::string& text, const std::vector<parameter>& earlier) {
+void set_values(parameter& range, const strings& texts) {
+  range.values = mapped(texts, [&](const std::string& text) {
+    if (range.names.empty()) return parse_integer(text);
+    if (const auto place = range.value_of(text)) return *place;
+    throw usage_error(unknown_name("value", text, range.names));
+  });
+  std::ranges::sort(range.values);
+  range.values.erase(std::ranges::unique(range.values).begin(), range.values.end());
+  range.first = range.values.front();
+  range.last = range.values.back();
+  range.step = 1;
+}
+
+void set_list(parameter& range, const std::string& text) {
+  if (has_word("const long short signed typename unsigned volatile", range.label)) {
+    throw usage_error("expected a label before '" + range.label + " " + text + "'");
+  }
+  const strings texts = read_values(text);
+  const auto whole = [](const auto& value) { return read_all<std::int64_t>(value).has_value(); };
+  if (!std::ranges::all_of(texts, whole)) range.names = texts;
+  set_values(range, texts);
+}
+
+struct parameter_form {
+  const char* tag;
+  const char* values;
+  void (*set)(parameter&, const std::string&);
+};
+constexpr std::array<parameter_form, 2> parameter_forms{
+    {{"%RANGE%", "start:end:step", set_range}, {"%VALUES%", "a,b,c", set_list}}};
+
+parameter read_parameter(const parameter_form& form, const std::string& text,
+                         const std::vector<parameter>& earlier) {
   parameter range;
   std::string values;
   std::istringstream words(text);
   if (!(words >> range.macro >> range.label >> std::ws) || !std::getline(words, values)) {
-    throw usage_error("expected MACRO label start:end:step");
+    throw usage_error(std::string("expected MACRO label ") + form.values);
   }
   for (const std::string& name : {range.macro, range.label}) {
     if (!is_identifier(name)) throw usage_error("'" + name + "' is not an identifier");
@@ -56,7 +94,7 @@ parameter read_range(const std::string& text, const std::vector<parameter>& earl
   }
   if (range.macro == "TUNE_BASE") throw usage_error("TUNE_BASE marks the baseline");
   if (earlier.size() == most_parameters) throw usage_error("there are more than 64 parameters");
-  set_range(range, values);
+  form.set(range, values);
   return range;
 }
 
@@ -84,25 +122,40 @@ std::string with_sizes(std::string text, const SizeOf& size_of) {
 }
 
 expression parse_constraint(const std::string& text, const std::vector<parameter>& all) {
-  return parse_expression(text, [&](const std::string& name) { return find_parameter(all, name); });
+  return parse_expression(text, [&](const std::string& name) {
+    const std::size_t place = find_parameter(all, name);
+    return variable{place, all[place].names};
+  });
 }
 
 }  // namespace
+
+std::optional<std::int64_t> parameter::value_of(const std::string& text) const {
+  if (names.empty()) return read_all<std::int64_t>(text);
+  const auto found = std::ranges::find(names, text);
+  return found == names.end() ? std::nullopt : std::optional(found - names.begin());
+}
 
 declaration read_declaration(std::string_view source, const std::string& file) {
   declaration found;
   std::size_t number = 0;
   for (const std::string_view line : lines_of(without_byte_order_mark(source))) {
     const std::string origin = file + ":" + std::to_string(++number);
-    if (const auto range = after_tag(line, "%RANGE%")) {
-      in_context(origin + ": %RANGE%",
-                 [&] { found.parameters.push_back(read_range(*range, found.parameters)); });
-    } else if (const auto constraint = after_tag(line, "%CONSTRAINT%")) {
+    for (const parameter_form& form : parameter_forms) {
+      const auto text = after_tag(line, form.tag);
+      if (!text) continue;
+      in_context(origin + ": " + form.tag, [&] {
+        found.parameters.push_back(read_parameter(form, *text, found.parameters));
+      });
+    }
+    if (const auto constraint = after_tag(line, "%CONSTRAINT%")) {
       found.constraints.push_back({*constraint, origin + ": %CONSTRAINT%"});
     }
   }
   if (found.parameters.empty()) {
-    throw usage_error(file + " has no line '// %RANGE% MACRO label start:end:step'");
+    throw usage_error(file +
+                      " has no line '// %RANGE% MACRO label start:end:step' or "
+                      "'// %VALUES% MACRO label a,b,c'");
   }
   // The sizes are known only after a build, which a mistake need not wait for.
   for (const constraint_line& line : found.constraints) {
@@ -115,10 +168,14 @@ declaration read_declaration(std::string_view source, const std::string& file) {
 
 void override_range(declaration& declared, const std::string& spec) {
   const strings sides = split(spec, '=');
-  if (sides.size() != 2) throw usage_error("'" + spec + "' is not NAME=start:end:step or NAME=N");
-  const bool one_value = sides[1].find(':') == std::string::npos;
-  set_range(declared.parameters[find_parameter(declared.parameters, sides[0])],
-            one_value ? sides[1] + ":" + sides[1] + ":1" : sides[1]);
+  if (sides.size() != 2)
+    throw usage_error("'" + spec + "' is not NAME=start:end:step or NAME=a,b,c");
+  parameter& range = declared.parameters[find_parameter(declared.parameters, sides[0])];
+  if (range.names.empty() && sides[1].find(':') != npos) {
+    set_range(range, sides[1]);
+  } else {
+    set_values(range, read_values(sides[1]));
+  }
 }
 
 space::space(const declaration& declared, const type_sizes& sizes)
@@ -133,6 +190,13 @@ space::space(const declaration& declared, const type_sizes& sizes)
   }
   const auto size_of = [&](const std::string& axis_name) {
     if (sizes.contains(axis_name)) return sizes.at(axis_name);
+    for (const parameter& range : parameters_) {
+      if (range.label != axis_name && range.macro != "TUNE_" + axis_name &&
+          range.macro != axis_name)
+        continue;
+      throw usage_error("sizeof takes a {ct} axis, not a parameter; compare " + range.label +
+                        " with its values instead");
+    }
     const strings known = mapped(sizes, [](const auto& entry) { return entry.first; });
     throw usage_error(unknown_name("{ct} axis of types", axis_name, known));
   };
@@ -186,14 +250,18 @@ std::uint64_t space::skip_forbidden(std::uint64_t index) const {
 std::string space::name(const point& values) const {
   std::string text;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    text += (i == 0 ? "" : ".") + parameters_[i].label + "_" + std::to_string(values[i]);
+    text += (i == 0 ? "" : ".") + parameters_[i].label + "_" +
+            unspaced(parameters_[i].text_of(values[i]));
   }
   return text;
 }
 
 std::vector<coordinate> space::by_macro(const point& values) const {
   std::vector<coordinate> stored(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) stored[i] = {parameters_[i].macro, values[i]};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    stored[i] = {parameters_[i].macro, values[i]};
+    if (!parameters_[i].names.empty()) stored[i].value = parameters_[i].text_of(values[i]);
+  }
   return stored;
 }
 
@@ -201,10 +269,10 @@ std::optional<point> space::from_macros(const std::vector<coordinate>& stored) c
   point values;
   for (const parameter& range : parameters_) {
     const auto found = std::ranges::find(stored, range.macro, &coordinate::name);
-    if (found == stored.end() || !std::holds_alternative<std::int64_t>(found->value)) {
-      return std::nullopt;
-    }
-    values.push_back(std::get<std::int64_t>(found->value));
+    const auto value =
+        found == stored.end() ? std::nullopt : range.value_of(value_text(found->value));
+    if (!value) return std::nullopt;
+    values.push_back(*value);
   }
   return values;
 }

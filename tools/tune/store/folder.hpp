@@ -57,7 +57,7 @@ class tuning_folder {
     return std::nullopt;
   }
 
-  /// Winners that lack one of the source's present parameters, and so have no place in the header.
+  /// Winners that are no variant of the present source, and so have no place in the header.
   [[nodiscard]] std::vector<winner> outdated() const {
     const space variants({.parameters = parameters_});
     std::vector<winner> found = read().winners;

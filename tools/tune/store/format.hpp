@@ -18,6 +18,8 @@ void each_field(record_of<parameter> auto& range, auto& field) {
   field("start", range.first, presence::required);
   field("end", range.last, presence::required);
   field("step", range.step, presence::required);
+  field("values", range.values);
+  field("names", range.names);
 }
 
 void each_field(record_of<trial> auto& tried, auto& field) {

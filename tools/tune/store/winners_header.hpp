@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -36,11 +37,12 @@ inline constexpr std::string_view header_form =
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
-namespace gpubench_winners::{} {{
-
+namespace gpubench_winners::{scope} {{
+{lists}
 struct parameters {{
-{}}};
+{fields}}};
 
 /// Nothing where the default stays. `architecture` is 90 for sm_90, and 0 for the host. `axes` are
 /// the values of the benchmark's {{ct}} axes, in order, as reports name them.
@@ -52,11 +54,62 @@ constexpr std::optional<parameters> find(std::string_view benchmark, int archite
     for (auto i = axes.size(); same && i-- > 0;) same = axes.begin()[i] == values.begin()[i];
     return same;
   }};
-{}  return std::nullopt;
+{cases}  return std::nullopt;
 }}
 
-}}  // namespace gpubench_winners::{}
+#ifdef CUDART_VERSION
+/// Returns `use(architecture)`, where that is the current GPU's as a constant for `find`. It is -1,
+/// which has no winners, for a GPU that was not tuned or that nvcc is not compiling for.
+template <class Use>
+decltype(auto) for_current_gpu(Use&& use) {{
+  [[maybe_unused]] constexpr auto compiled = []([[maybe_unused]] int number) {{
+#ifdef __CUDA_ARCH_LIST__
+    bool listed = false;
+    for (const int entry : {{__CUDA_ARCH_LIST__}}) listed = listed || entry == 10 * number;
+    return listed;
+#else
+    return true;
+#endif
+  }};
+  int device = 0;
+  int major = 0;
+  int minor = 0;
+  [[maybe_unused]] const bool known =
+      cudaGetDevice(&device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, device) == cudaSuccess &&
+      cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, device) == cudaSuccess;
+{gpus}  return use(std::integral_constant<int, -1>{{}});
+}}
+#endif
+
+}}  // namespace gpubench_winners::{scope}
 )";
+
+inline constexpr std::string_view gpu_form = R"(  if constexpr (compiled({0})) {{
+    if (known && 10 * major + minor == {0}) return use(std::integral_constant<int, {0}>{{}});
+  }}
+)";
+
+// No number, or `true,false` could be passed on as its places, 0 and 1, without a complaint.
+inline constexpr std::string_view choice_form = R"(
+/// One of a list of names. Each list is a macro, to expand where its names are declared: `index`
+/// is a place in `std::tuple<LIST>` for types, or in `constexpr T all[] = {LIST}` for values.
+struct choice {
+  unsigned index;
+  std::string_view text;
+};
+)";
+
+/// `choice` and the macros, or nothing if no parameter has names.
+inline std::string name_lists(const std::string& scope, const std::vector<parameter>& parameters) {
+  std::string macros;
+  for (const parameter& range : parameters) {
+    if (range.names.empty()) continue;
+    macros += fmt::format("#define GPUBENCH_WINNERS_{}_{} {}\n", scope, range.label,
+                          join(range.names, ", "));
+  }
+  return macros.empty() ? macros : std::string(choice_form) + macros;
+}
 
 /// It needs only the standard library, and has a field for each of `parameters`.
 inline std::string winners_header(const tuning_results& results,
@@ -64,6 +117,7 @@ inline std::string winners_header(const tuning_results& results,
   const space variants({.parameters = parameters});
   bool wide = false;
   std::string cases;
+  std::set<std::int64_t> architectures;
   for (const winner& entry : results.winners) {
     const auto values = entry.parameters ? variants.from_macros(*entry.parameters) : std::nullopt;
     if (!values) continue;
@@ -71,23 +125,35 @@ inline std::string winners_header(const tuning_results& results,
         mapped(entry.key.axes, [](auto& at) { return string_literal(value_text(at.value)); });
     strings fields;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      fields.push_back(fmt::format("/*{}=*/{}", identifier_for(parameters[i].label), (*values)[i]));
-      wide = wide || !std::in_range<int>((*values)[i]);
+      const parameter& range = parameters[i];
+      const std::int64_t value = (*values)[i];
+      const std::string text = range.text_of(value);
+      fields.push_back(fmt::format(
+          "/*{}=*/{}", identifier_for(range.label),
+          range.names.empty() ? text : fmt::format("{{{}, {}}}", value, string_literal(text))));
+      wide = wide || !std::in_range<int>(value);
     }
     const std::string_view architecture = entry.key.architecture;
+    const auto number = architecture.starts_with("sm_") ? parse_integer(architecture.substr(3)) : 0;
+    if (number > 0) architectures.insert(number);
     cases += fmt::format(
         "  if (is({}, {}, {{{}}})) {{  // {:.3f}x\n    return parameters{{{}}};\n  }}\n",
-        string_literal(entry.key.benchmark),
-        architecture.starts_with("sm_") ? parse_integer(architecture.substr(3)) : 0,
-        join(axes, ", "), entry.speedup, join(fields, ", "));
-  }
-  std::string fields;
-  for (const parameter& range : parameters) {
-    fields += fmt::format("  {} {};  // {}\n", wide ? "long long" : "int",
-                          identifier_for(range.label), range.macro);
+        string_literal(entry.key.benchmark), number, join(axes, ", "), entry.speedup,
+        join(fields, ", "));
   }
   const std::string scope = identifier_for(std::filesystem::path(results.source).stem());
-  return fmt::format(header_form, scope, fields, cases, scope);
+  const std::string integer = wide ? "long long" : "int";
+  std::string fields;
+  for (const parameter& range : parameters) {
+    fields += fmt::format("  {} {};  // {}\n",
+                          range.names.empty() ? integer : "gpubench_winners::" + scope + "::choice",
+                          identifier_for(range.label), range.macro);
+  }
+  std::string gpus;
+  for (const std::int64_t number : architectures) gpus += fmt::format(gpu_form, number);
+  return fmt::format(header_form, fmt::arg("scope", scope),
+                     fmt::arg("lists", name_lists(scope, parameters)), fmt::arg("fields", fields),
+                     fmt::arg("cases", cases), fmt::arg("gpus", gpus));
 }
 
 }  // namespace gpubench::detail::tools::tuning
