@@ -25,7 +25,7 @@ CLANG_VERSION = 22
 # A file that the build does not use, for want of one of these, cannot be parsed.
 OPTIONAL_INCLUDE = re.compile(r"^#include <(cuco/|nvbench/|nvcomp|mpi\.h)", re.MULTILINE)
 PAGES = {
-    "results": ["tools/report/draw.js", "tools/report/charts.js", "tools/report/page.js"],
+    "results": [f"tools/report/{name}.js" for name in ("draw", "charts", "limits", "page")],
     "tuning": ["tools/report/draw.js", "tools/report/tuning.js"],
     "driver": ["tests/tools/page_driver.js"],
 }

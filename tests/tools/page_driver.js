@@ -48,9 +48,28 @@ function oneFile(seen) {
   seen.warned = axesShown();
 }
 
+function limits(seen) {
+  const cards = every('.roofline');
+  const within = (card, selector) => [...card.querySelectorAll(selector)];
+  seen.rooflines = cards.map(card => [
+    ...within(card, 'h3, .legend span').map(node => node.textContent),
+    ...within(card, 'text').map(node => node.textContent).filter(text => /DRAM|FP32/.test(text))]);
+  seen.points = cards.flatMap(card => within(card, 'circle').map(node => node.textContent.split('\n')[1]));
+  seen.streams = textsOf('.detail text').filter(text => text.startsWith('stream'));
+  seen.slices = textsOf('.detail rect title');
+  tryEveryMenu();
+  type('tensor');
+  press(every('#rows .row')[0]);
+  seen.tensor = textsOf('.explanation, .kernel, .unit, .counters');
+  type('multiply_add');
+  seen.sure = textsOf('.roofline text').filter(text => /FP32/.test(text));
+  seen.bound = type('latency');
+}
+
 function twoFiles(seen) {
   seen.firstChange = textsOf('#changes .row:first-child td');
   [seen.changes] = textsOf('#changes');
+  seen.facts = textsOf('#changes .facts p');
   seen.names = textsOf('#rows .row td:first-child');
   every('.more').forEach(press);
   seen.injected = 0;
@@ -64,6 +83,7 @@ function twoFiles(seen) {
 function tuning(seen) {
   seen.headings = textsOf('h1, h2, h3');
   seen.marks = textsOf('.card:first-child svg title');
+  seen.names = textsOf('.card:nth-child(3) svg text').slice(-4, -2);
   seen.cells = textsOf('td');
   seen.injected = every('img, a, header script, main script').length;
   if (/NaN|undefined|Infinity/.test(every('main')[0].innerHTML)) throw Error('a bad number');

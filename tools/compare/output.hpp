@@ -15,6 +15,7 @@
 #include <gpubench/report/markdown.hpp>
 
 #include "compare/changes.hpp"
+#include "compare/facts.hpp"
 #include "compare/matching.hpp"
 #include "shared/json_writer.hpp"
 
@@ -75,6 +76,9 @@ inline void add_change_values(table& out, const std::vector<const row_change*>& 
     const bool known = time && std::isfinite(time->change);
     std::string marks;
     if (kind == outcome::undecided) marks = notes.add(time->advice, "undecided: " + time->advice);
+    if (const std::string facts = join(fact_lines(*changes[i]), "; "); !facts.empty()) {
+      marks = notes.add(facts, "changed: " + facts);
+    }
     if (after != nullptr) {
       const std::string ending = std::string(name_of(after->status)) + ": " + after->reason;
       if (!is_timed(after)) marks += notes.add(ending, ending);
@@ -170,6 +174,9 @@ inline json change_json(const row_change& change) {
   const auto figure = [&](double time_change::* field) {
     return time ? json((*time).*field) : json();
   };
+  const auto facts = mapped(changed_facts(change), [](const fact_change& fact) -> json {
+    return {{"kernel", fact.kernel}, {"key", fact.key}, {"base", fact.before}, {"new", fact.after}};
+  });
   return {{"benchmark", row.benchmark},
           {"name", row.name},
           {"axes", encode(row.axes)},
@@ -184,7 +191,8 @@ inline json change_json(const row_change& change) {
           {"low", figure(&time_change::low)},
           {"high", figure(&time_change::high)},
           {"spread", time ? encode(time->spread) : json()},
-          {"advice", time ? time->advice : ""}};
+          {"advice", time ? time->advice : ""},
+          {"facts", facts}};
 }
 
 inline std::string changes_json(const change_list& changes, bool regressed) {

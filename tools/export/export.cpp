@@ -8,6 +8,7 @@
 #include <gpubench/report/csv.hpp>
 #include <gpubench/report/markdown.hpp>
 
+#include "export/trace.hpp"
 #include "shared/json_writer.hpp"
 #include "verbs.hpp"
 
@@ -212,8 +213,11 @@ std::string to_gbench(const report& run) {
 }  // namespace
 
 int export_main(command_line& line, const terminal& io) {
-  const std::map<std::string, std::string (*)(const report&)> writers{
-      {"nvbench", to_nvbench}, {"gbench", to_gbench}, {"csv", to_csv}, {"md", to_markdown}};
+  const std::map<std::string, std::string (*)(const report&)> writers{{"nvbench", to_nvbench},
+                                                                      {"gbench", to_gbench},
+                                                                      {"csv", to_csv},
+                                                                      {"md", to_markdown},
+                                                                      {"trace", to_trace}};
   const strings names = mapped(writers, [](const auto& entry) { return entry.first; });
   const std::string& input = line.require({"RESULT", "A result file"});
   const std::string& format =

@@ -53,10 +53,12 @@ function dot(row, cx, cy, paint, r, text) {
   return svg('circle', {...attributes, cx, cy, r, fill: paint}, tip);
 }
 
+const thinned = points => points.filter((_, k) => k % Math.ceil(points.length / 300) === 0);
+
 function peaksOf(rows, measure) {
   if (measure.title === 'Of peak') return [100];
   if (measure.title !== 'Bandwidth') return [];
-  return [...new Set(rows.map(row => row.peak))].filter(peak => peak > 0);
+  return [...new Set(rows.map(row => row.device?.peak_bytes_per_second))].filter(peak => peak > 0);
 }
 
 function lineChart(series, axis, measure, peaks) {
@@ -167,8 +169,7 @@ function ratioCard(benchmark, rows) {
     const plot = frame(620, 290, fittingScale(known.map(speed.value), speed.unit, 1.7),
                        fittingScale(known.map(ratioOf), 'x', 1.3), speed.title);
     [...groups.values()].slice(0, mostSeries).forEach((group, i) => {
-      const stride = Math.ceil(group.length / 300);
-      for (const row of group.filter((_, k) => k % stride === 0)) {
+      for (const row of thinned(group)) {
         const text = `${quantity(ratioOf(row), 'x')} at ${quantity(speed.value(row), speed.unit)}`;
         plot.node.append(dot(row, plot.x(speed.value(row)), plot.y(ratioOf(row)), colour(i), 5, text));
       }
@@ -191,7 +192,7 @@ function histogram(row) {
   return plot.node;
 }
 
-function timeline(row) {
+function samplesOverTime(row) {
   const {median, low, high, count} = row.time;
   const plot = frame(330, 190, linearScale([0, Math.max(count, 4)], '', 4),
                      linearScale(extent([...row.samples, low, high]), 'ns', 4), 'sample');
@@ -201,19 +202,6 @@ function timeline(row) {
   row.samples.forEach((sample, i) => plot.node.append(svg('circle',
     {cx: plot.x((i + 1) * count / row.samples.length), cy: plot.y(sample), r: 2.2, fill: colour(0)})));
   return plot.node;
-}
-
-function kernelBars(row) {
-  const heaviest = [...row.kernels].sort((a, b) => b.time - a.time).slice(0, 8);
-  const rest = row.kernels.length - heaviest.length;
-  const bars = row.kernels.filter(kernel => heaviest.includes(kernel)).map((kernel, i) => {
-    const share = 100 * kernel.time / row.time.median;
-    return el('div', {class: 'kernel', title: kernel.signature}, kernel.name, ' ',
-      el('small', {}, `${quantity(kernel.time, 'ns')}, ${share.toFixed(0)}%`,
-         kernel.calls !== 1 && `, ${kernel.calls} launches`),
-      el('i', {style: `width:${Math.min(100, share)}%;background:${colour(i)}`}));
-  });
-  return [...bars, rest > 0 && el('small', {}, `and ${counted(rest, 'shorter kernel')}`)];
 }
 
 // Range, quartiles and median, on one scale for all rows: 5% either side of the median.

@@ -67,7 +67,7 @@ function quantity(value, unit, terse = false) {
   if (unit === 'ns') return scaled(1000, ['n', 'µ', 'm', ''], 's');
   if (unit === 'B') return scaled(1024, ['', 'Ki', 'Mi', 'Gi', 'Ti'], 'B');
   if (unit === 'Hz' || unit.endsWith('/s')) {
-    return scaled(1000, ['', 'k', 'M', 'G', 'T', 'P'], unit === 'items/s' ? '/s' : unit);
+    return scaled(1000, ['', 'k', 'M', 'G', 'T', 'P', 'E'], unit === 'items/s' ? '/s' : unit);
   }
   if (unit === '%') return `${terse ? digits(value) : value.toFixed(1)}%`;
   if (unit === 'x') return `${digits(value)}×`;
@@ -95,7 +95,8 @@ function logScale([low, high], unit) {
   const ticks = Array.from({length: last - first + 1}, (_, i) => 10 ** (first + i));
   return {
     at: value => (Math.log10(value) - first) / (last - first),
-    ticks: ticks.map(value => [value, quantity(value, unit, true)]),
+    ticks: ticks.map((value, i) =>
+      [value, unit === '' && value > 1e4 ? `1e${first + i}` : quantity(value, unit, true)]),
   };
 }
 
@@ -122,7 +123,7 @@ function frame(width, height, xScale, yScale, xTitle, left = 66) {
     if (x(value) - half < free) continue;
     free = x(value) + half;
     node.append(svg('line', {class: 'rule', x1: x(value), x2: x(value), y1: bottom, y2: bottom + 4}),
-                svg('text', {x: x(value), y: bottom + 16, 'text-anchor': 'middle'}, label));
+                svg('text', {x: Math.min(x(value), width - half + 4), y: bottom + 16, 'text-anchor': 'middle'}, label));
   }
   node.append(svg('text', {x: (left + right) / 2, y: height - 4, 'text-anchor': 'middle'}, xTitle));
   const markLevel = (value, label) => node.append(

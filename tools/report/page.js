@@ -7,20 +7,22 @@ for (const file of data.files) file.label = namesDiffer ? baseName(file) : file.
 
 // The inverse of `packed_row` in report.cpp.
 function unpack([file, benchmark, name, axes, device, gpu, status, reason, warnings,
-                 time, samples = [], metrics = [], kernels = [], clocks, versus, facts, processes]) {
+                 time, samples = [], metrics = [], kernels = [], clocks, versus, facts, processes,
+                 limits]) {
   const text = data.texts;
+  const figures = list => list.map(([key, value, unit]) => ({name: text[key], value, unit: text[unit]}));
   const row = {
     file: data.files[file], benchmark: text[benchmark], name: text[name], status,
     reason: text[reason], samples, clocks, versus, processes,
     axes: axes.map(([key, label, number]) => ({name: text[key], label, number})),
     warnings: warnings.map(([code, message]) => ({code: text[code], message: text[message]})),
-    metrics: metrics.map(([key, value, unit]) => ({name: text[key], value, unit: text[unit]})),
-    kernels: kernels.map(([key, signature, calls, ns]) =>
-      ({name: text[key], signature: text[signature], calls, time: ns})),
+    metrics: figures(metrics),
+    kernels: kernels.map(([key, signature, calls, ns, resources]) =>
+      ({name: text[key], signature: text[signature], calls, time: ns, facts: text[resources]})),
   };
   const {devices} = row.file;
   row.where = text[device] + (gpu !== null && devices.length > 1 ? ` (GPU ${gpu})` : '');
-  row.peak = devices.find(entry => entry.name === text[device])?.peak_bytes_per_second;
+  row.device = devices.find(entry => entry.name === text[device]);
   row.title = row.benchmark + (row.name && `/${row.name}`);
   row.point = row.axes.map(axis => `${axis.name}=${axis.label}`).join(' ');
   row.label = `${row.title} ${row.point}`.trim();
@@ -31,6 +33,13 @@ function unpack([file, benchmark, name, axes, device, gpu, status, reason, warni
     row.margin = count > 1 ? 100 * Math.max(high - median, median - low) / median : NaN;
     [row.timer, row.cache, row.verified, row.pacing, row.batch, row.stoppedBy, row.load,
      row.clockRate, row.celsius, row.watts, row.throttled, row.dirtyShare] = facts;
+    const [bound, explanation, flops, bytes, peakBytes, energy, units, counters, lanes, part] = limits;
+    Object.assign(row, {
+      bound, explanation: text[explanation], flops, flopRate: 1e9 * flops / median, bytes, peakBytes,
+      energy, units, counters: figures(counters), part,
+      lanes: lanes.map(([title, slices]) =>
+        ({title: text[title], slices: slices.map(([key, start, end]) => ({name: text[key], start, end}))})),
+    });
   }
   return row;
 }
@@ -39,7 +48,7 @@ const allRows = data.rows.map(unpack);
 const allChanges = (data.changes?.rows ?? []).map(([before, after, verdict, time]) => {
   const entry = {before: allRows[before], after: allRows[after], verdict};
   entry.row = entry.after ?? entry.before;
-  if (time) [entry.change, entry.low, entry.high, entry.baseTime, entry.newTime, entry.advice] = time;
+  if (time) [entry.change, entry.low, entry.high, entry.baseTime, entry.newTime, entry.advice, entry.facts] = time;
   entry.row.change = entry;
   if (entry.before) entry.before.verdict = verdict;
   return entry;
@@ -51,7 +60,7 @@ const toneOf = word => word.split(' ').pop();  // "newly failed" looks as "faile
 
 function searchText(row) {
   row.search ??= ['', row.label, row.where, data.files.length > 1 ? row.file.label : '', row.timer,
-                  row.cache, row.reason, row.change?.verdict ?? row.verdict, row.versus?.verdict,
+                  row.cache, row.bound, row.reason, row.change?.verdict ?? row.verdict, row.versus?.verdict,
                   ...row.axes.map(axis => (axis.number === null ? '' : `${axis.name}=${axis.number}`)),
                   ...notesOf(row), ''].join(' ').toLowerCase();
   return row.search;
@@ -137,14 +146,17 @@ function drawChanges() {
   const body = el('tbody');
   const more = inParts(body, changes, 10, 'row', entry => {
     const timed = entry.change !== undefined;
-    return el('tr', {class: 'row', click: () => reveal(entry.row)},
+    const click = () => reveal(entry.row);
+    const facts = entry.facts?.length > 0 &&
+      el('tr', {class: 'facts', click}, el('td', {colspan: 7}, el('div', {}, entry.facts.map(line => el('p', {}, line)))));
+    return [el('tr', {class: 'row', click},
       el('td', {class: 'wide'}, (entry.before ?? entry.after).label),
       el('td', {class: 'number'}, state(entry.before, entry.baseTime)),
       el('td', {class: 'number'}, state(entry.after, entry.newTime)),
       el('td', {class: 'number'}, timed && el('b', {}, signedPercent(entry.change))),
       el('td', {class: 'number soft'}, timed && `[${signedPercent(entry.low)}, ${signedPercent(entry.high)}]`),
       el('td', {class: toneOf(entry.verdict)}, timed && intervalPlot(entry, reach, data.changes.threshold)),
-      el('td', {class: toneOf(entry.verdict)}, entry.verdict, mark(entry)));
+      el('td', {class: toneOf(entry.verdict)}, entry.verdict, mark(entry))), facts];
   });
   const head = [el('th', {}, 'Row'),
                 ['Base', 'New', 'Change', 'Interval'].map(name => el('th', {class: 'number'}, name)),
@@ -157,7 +169,7 @@ function drawChanges() {
 
 function drawCharts() {
   const benchmarks = [...groupBy(view.rows.filter(row => row.time), row => row.benchmark)];
-  const grid = el('div', {class: 'grid'});
+  const grid = el('div', {class: 'grid'}, rooflineCards(view.rows));
   show('charts', benchmarks.length > 0 && el('h2', {}, 'Benchmarks'), grid,
        inParts(grid, benchmarks, 8, 'benchmark',
                ([name, rows]) => [sweepCard(name, rows), ratioCard(name, rows)]));
@@ -194,15 +206,19 @@ function tableColumns(rows) {
       cell: ({versus}) => versus && el('span', {class: versus.verdict}, versusText(versus))},
     allChanges.length > 0 && {title: 'Change', style: 'number', key: row => row.change?.change,
       cell: ({change}) => change?.change !== undefined && el('span', {class: change.verdict}, signedPercent(change.change))},
+    rows.some(row => row.bound) && {title: 'Bound', key: row => row.bound,
+      cell: row => row.bound && el('span', {title: row.explanation}, row.bound)},
     {title: 'Clock', key: row => row.time && `${row.timer}, ${row.cache}`},
   ].filter(Boolean);
 }
 
 function detail(row, span) {
-  const card = (title, ...content) => el('div', {class: 'card'}, el('h3', {}, title), content);
-  const notes = [!row.time && el('p', {class: row.status}, `${row.status}: ${row.reason}`),
+  const card = (title, ...content) => el('div', {class: 'card'}, el('h3', {}, title), ...content);
+  const line = (...content) => el('tr', {class: 'detail'}, el('td', {colspan: span}, el('div', {}, content)));
+  const notes = [row.explanation && el('p', {class: 'explanation'}, row.explanation),
+                 !row.time && el('p', {class: row.status}, `${row.status}: ${row.reason}`),
                  ...row.warnings.map(entry => el('p', {class: 'warned'}, `${entry.code}: ${entry.message}`))];
-  if (!row.time) return el('tr', {class: 'detail'}, el('td', {colspan: span}, notes));
+  if (!row.time) return line(...notes);
   const {time, versus} = row;
   const interval = (mid, low, high, unit) =>
     `${quantity(mid, unit)} [${quantity(low, unit)}, ${quantity(high, unit)}]`;
@@ -217,16 +233,20 @@ function detail(row, span) {
     ['Output', row.verified ? 'verified' : 'not verified'],
     [`Speed-up over ${versus?.baseline}`, versus && interval(versus.speedup, versus.low, versus.high, 'x')],
     ...row.metrics.map(entry => [entry.name, quantity(entry.value, entry.unit)]),
+    ['Allocates', row.peakBytes > 0 && `${quantity(row.peakBytes, 'B')} at most`],
+    ['Energy', row.energy],
     ['Under load', row.load > 0 && quantity(row.load, 'ns')],
     ['GPU', [quantity(row.clockRate, 'Hz'), quantity(row.celsius, '°C'), quantity(row.watts, 'W'),
              data.texts[row.throttled]].filter(Boolean).join(', ')],
   ].filter(([, value]) => value);
-  const thinned = row.samples.length < time.count ? ` (${row.samples.length} of ${time.count})` : '';
-  return el('tr', {class: 'detail'}, el('td', {colspan: span}, notes, el('div', {class: 'grid'},
-    row.samples.length > 0 && [card(`Distribution${thinned}`, histogram(row)),
-                               card(`Samples over time${thinned}`, timeline(row))],
-    row.kernels.length > 0 && card('Kernels', kernelBars(row)),
-    card(row.where, el('dl', {}, facts.map(([name, value]) => [el('dt', {}, name), el('dd', {}, value)]))))));
+  const part = row.samples.length < time.count ? ` (${row.samples.length} of ${time.count})` : '';
+  return line(...notes, el('div', {class: 'grid'},
+    row.samples.length > 0 && [card(`Distribution${part}`, histogram(row)),
+                               card(`Samples over time${part}`, samplesOverTime(row))],
+    row.kernels.length + row.counters.length > 0 && card('Kernels', kernelBars(row),
+      row.counters.length > 0 && [el('h3', {}, 'Counters'), ...counterList(row)]),
+    card(row.where, el('dl', {}, facts.map(([name, value]) => [el('dt', {}, name), el('dd', {}, value)])))),
+    row.lanes.length > 0 && card(`Timeline of ${row.part || 'one run'}`, streamChart(row)));
 }
 
 // Rows without the value go last, whichever the direction.

@@ -8,6 +8,7 @@
 
 #include "assets.hpp"
 #include "compare/output.hpp"
+#include "shared/timeline.hpp"
 #include "tune/store/format.hpp"
 #include "tune/store/summary.hpp"
 #include "verbs.hpp"
@@ -47,6 +48,50 @@ json tuple_of(Values&&... values) {
   return out;
 }
 
+/// "grid 2112, block 256, 32 registers, 100% occupancy"
+std::string facts_of(const kernel_time& kernel) {
+  strings parts;
+  const auto add_size = [&](const std::optional<std::size_t>& bytes, const char* kind) {
+    if (bytes > 0U) parts.push_back(format_bytes(static_cast<double>(*bytes)) + kind);
+  };
+  if (!kernel.grid.empty()) parts.push_back("grid " + extent_text(kernel.grid));
+  if (!kernel.block.empty()) parts.push_back("block " + extent_text(kernel.block));
+  if (kernel.registers) parts.push_back(counted(*kernel.registers, "register"));
+  add_size(kernel.shared_bytes, " shared");
+  add_size(kernel.local_bytes, " local");
+  if (kernel.occupancy) {
+    parts.push_back(whole_text(100 * *kernel.occupancy) + "% occupancy" +
+                    (kernel.occupancy_limit.empty() ? "" : " (" + kernel.occupancy_limit + ")"));
+  }
+  if (kernel.bytes) parts.push_back(format_bytes(*kernel.bytes));
+  parts.insert(parts.end(), {kernel.direction, kernel.host_memory});
+  std::erase(parts, "");
+  return join(parts, ", ");
+}
+
+/// What limits.js draws.
+json packed_limits(const result& row, name_index& texts) {
+  json units = json::array();
+  for (const auto& [header, unit] : counted_units) {
+    if (const metric* part = busiest(row.counters, unit))
+      units.push_back(tuple_of(header, part->value));
+  }
+  json counters = mapped(row.counters, [&](const metric& entry) {
+    return tuple_of(texts(entry.name), entry.value, texts(entry.unit));
+  });
+  // One operation alone makes no picture.
+  json lanes =
+      mapped(row.timeline.size() > 1 ? lanes_of(row) : std::vector<lane>{}, [&](const lane& track) {
+        return tuple_of(texts(track.title), mapped(track.slices, [&](const slice& part) {
+                          return tuple_of(texts(*part.name), part.start_ns, part.end_ns);
+                        }));
+      });
+  return tuple_of(encode(row.bound), texts(row.explanation), row.work.flops,
+                  row.work.read_bytes + row.work.written_bytes, encode(row.peak_device_bytes),
+                  row.joules ? format_joules(*row.joules) : "", std::move(units),
+                  std::move(counters), std::move(lanes), timeline_part(row));
+}
+
 /// Lists without keys, which `unpack` in page.js names again. Texts that rows repeat are sent once.
 json packed_row(const result& row, std::size_t file, name_index& texts) {
   json axes = mapped(row.axes, [&](const coordinate& axis) {
@@ -71,7 +116,7 @@ json packed_row(const result& row, std::size_t file, name_index& texts) {
   }));
   out.push_back(mapped(row.kernels, [&](const kernel_time& kernel) {
     return tuple_of(texts(bare_kernel_name(kernel.name)), texts(kernel.name), kernel.calls,
-                    nanoseconds(kernel.seconds));
+                    nanoseconds(kernel.seconds), texts(facts_of(kernel)));
   }));
   out.push_back(mapped(row.clocks, [](const clock_reading& clock) {
     return tuple_of(encode(clock.timer), nanoseconds(clock.time.median));
@@ -83,6 +128,7 @@ json packed_row(const result& row, std::size_t file, name_index& texts) {
                          encode(row.gpu.power_watts), texts(join(row.gpu.throttle_reasons, ", ")),
                          encode(row.dirty_share)));
   out.push_back(packed_samples(row.process_medians));
+  out.push_back(packed_limits(row, texts));
   return out;
 }
 
@@ -102,7 +148,8 @@ json packed_changes(const report& base, const report& next, name_index& texts) {
                           place(change->after, next, base.results.size()), encode(change->kind));
       if (const auto& time = change->time) {
         out.push_back(tuple_of(time->change, time->low, time->high, nanoseconds(time->base_seconds),
-                               nanoseconds(time->new_seconds), texts(time->advice)));
+                               nanoseconds(time->new_seconds), texts(time->advice),
+                               fact_lines(*change)));
       }
       return out;
     });
@@ -119,6 +166,11 @@ json packed_changes(const report& base, const report& next, name_index& texts) {
 }
 
 json packed_file(const std::string& path, const run_context& context) {
+  const auto devices = mapped(context.devices, [](const device_info& gpu) {
+    json out = encode(gpu);
+    out["peak_fp32_flops"] = peak_fp32_flops(gpu);
+    return out;
+  });
   return {{"path", path},
           {"program", std::filesystem::path(context.program).filename().native()},
           {"lines", context_lines(context)},
@@ -126,7 +178,7 @@ json packed_file(const std::string& path, const run_context& context) {
           {"started", context.started},
           {"hostname", context.hostname},
           {"complete", context.complete},
-          {"devices", encode(context.devices)}};
+          {"devices", devices}};
 }
 
 std::string results_page(const std::vector<report>& runs, const json& files) {
@@ -142,7 +194,7 @@ std::string results_page(const std::vector<report>& runs, const json& files) {
     out.key("changes").value(runs.size() == 2 ? packed_changes(runs[0], runs[1], texts) : json());
     out.key("texts").value(texts.names());
   });
-  return page_of(std::move(out).text(), {draw_js, charts_js, page_js});
+  return page_of(std::move(out).text(), {draw_js, charts_js, limits_js, page_js});
 }
 
 /// As results.json has it, with the words that the terminal shows too.

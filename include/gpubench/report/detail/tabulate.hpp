@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -299,6 +300,10 @@ inline table kernel_table(row_list rows) {
   return out;
 }
 
+/// As people call them, and as counters' names start.
+inline constexpr std::array<std::pair<const char*, const char*>, 4> counted_units{
+    {{"DRAM", "dram"}, {"L2", "lts"}, {"L1", "l1tex"}, {"SM", "sm"}}};
+
 /// How busy each unit is, for the rows that were counted.
 inline table unit_table(row_list rows) {
   std::erase_if(rows, [](const result* row) {
@@ -310,8 +315,7 @@ inline table unit_table(row_list rows) {
   column_set cells(rows.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const result& row = *rows[i];
-    for (const auto& [header, unit] :
-         {std::pair{"DRAM", "dram"}, {"L2", "lts"}, {"L1", "l1tex"}, {"SM", "sm"}}) {
+    for (const auto& [header, unit] : counted_units) {
       if (const metric* part = busiest(row.counters, unit))
         cells.cell(header, i) = whole_text(part->value) + "%";
     }
