@@ -64,6 +64,10 @@ struct bench_parts {
 
 namespace gpubench::inline GPUBENCH_DETAIL_BUILD {
 
+/// Lets another profiler in this process, such as PyTorch's, have CUPTI. The next measurement takes
+/// it back if it is free.
+inline void release_cupti() { detail::tracer::instance().release(); }
+
 /// Measures as a benchmark's `state` does, but throws where a case would fail. Host bodies need no
 /// GPU.
 class bench : private detail::bench_parts, private state {

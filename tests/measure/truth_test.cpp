@@ -124,6 +124,32 @@ TEST_CASE_METHOD(bench, "launching, and host work that is nothing beside the GPU
   CHECK(m.warnings.empty());
 }
 
+TEST_CASE_METHOD(bench, "launch_seconds hides slow launching, but does not grow with a chain") {
+  how.launch_seconds = 200e-6;
+  device.no_trace = GENERATE("", "absent");
+  bool paced = false;
+  SECTION("one slow launch") { script().host_seconds = constant_time(150e-6); }
+  SECTION("a chain that keeps the GPU busy") {
+    script() = {.seconds = constant_time(5e-3), .kernels = 200};
+  }
+  SECTION("one that does not") {
+    script() = {.seconds = constant_time(200e-6), .kernels = 200};
+    paced = true;
+  }
+  CHECK(run().has_warning("host-paced") == paced);
+}
+
+TEST_CASE_METHOD(bench, "between_rounds can end a long measurement") {
+  how.stop = gb::timed{60};
+  script().seconds = constant_time(1e-3);
+  const double start = device.now();
+  work.around.between_rounds = [&] {
+    if (device.now() - start > 1) throw gb::error("enough");
+  };
+  CHECK_THROWS_WITH(run(), "enough");
+  CHECK(device.now() - start < 1.1);
+}
+
 TEST_CASE_METHOD(bench, "a contender that works on the host loses, and only it is warned of") {
   device.scripts = {{.seconds = constant_time(100e-6)},
                     {.seconds = constant_time(1e-6), .host_seconds = constant_time(2e-3)}};

@@ -24,6 +24,13 @@ TEST_CASE("a summary of known values") {
   CHECK(gb::summarize(std::vector<double>{3}) == gb::summary{1, 3, 3, 3, 3, 0, 3, 3, 3, 3});
 }
 
+TEST_CASE("quantiles are interpolated") {
+  const std::vector<double> samples{40, 10, 20};
+  CHECK(gb::quantile(samples, 0) == 10);
+  CHECK(gb::quantile(samples, 0.75) == 30);
+  CHECK(gb::quantile(samples, 1) == 40);
+}
+
 TEST_CASE("the interval's ranks are those of the sign test's tables") {
   CHECK(gb::detail::interval_margin(6) == 0);
   CHECK(gb::detail::interval_margin(9) == 1);

@@ -25,6 +25,12 @@ struct run_hooks {
   std::function<void(const run_context&)> on_start{};
   /// Runs last, also after Ctrl-C, with the rows in the plan's order.
   std::function<void(const report&)> on_finish{};
+  /// What the program is besides its executable, such as a script. `--resume` notices a change in
+  /// them, and no output may overwrite one.
+  std::vector<std::string> program_files{};
+  /// Workers start as this path and its arguments, not as forks, so CUDA may have been used. It
+  /// must call `run` with the same arguments and benchmarks, and that call does not return.
+  std::vector<std::string> worker_command{};
 };
 
 /// Returns the exit status. Errors are printed, not thrown.

@@ -204,6 +204,9 @@ struct hooks {
   /// Checks the outputs of one run, before sampling and after it. The device is idle. A failed
   /// `all_equal` or `all_close` in it gives the row's reason.
   std::function<bool()> verify{};
+  /// Housekeeping with the device idle, before each round: one sample, or up to 50 ms of them.
+  /// Throwing ends the measurement. A contender's own is not used.
+  std::function<void()> between_rounds{};
 };
 
 /// One named body of a comparison.

@@ -40,6 +40,8 @@ struct options {
   host_time_mode host_time = host_time_mode::automatic;
   std::size_t verify_runs = 1;   ///< Verified runs after sampling; the first call is one more.
   detail::name_list counters{};  ///< Sets, such as "default", and CUPTI's names of metrics.
+  /// The host's time in one call that is only launching. By default it goes by the operations.
+  std::optional<double> launch_seconds{};
 };
 
 }  // namespace gpubench

@@ -64,6 +64,13 @@ inline std::size_t interval_margin(std::size_t n) {
 
 }  // namespace detail
 
+/// The value that `share` of the samples lie below, interpolated. Requires a sample, and a share
+/// from 0 to 1.
+template <detail::sample_range Samples = std::span<const double>>
+double quantile(const Samples& samples, double share) {
+  return detail::sorted_quantile(detail::sorted_copy(samples), share);
+}
+
 /// All zero for no samples. With fewer than six, the interval is their range.
 template <detail::sample_range Samples = std::span<const double>>
 summary summarize(const Samples& samples) {

@@ -43,6 +43,8 @@ void prepare_gpu(std::optional<int> index) {
   if (::lockf(gpu, F_TLOCK, 0) != 0) throw no_gpu_error("another context has the GPU");
 }
 
+void excuse_supervisor(int /*index*/) {}
+
 opened_gpu open_gpu(int index, bool /*wrap*/, const device_code* /*code*/) {
   prepare_gpu(index);
   take_a_while("timing");  // As calibration does.

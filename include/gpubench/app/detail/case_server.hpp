@@ -34,12 +34,17 @@ struct precise_enough : precise {
   static constexpr double default_budget_seconds = 0.25;
 };
 
+/// What a worker that is no fork must agree in with its supervisor.
+inline std::string fingerprint(const request& asked, const case_plan& plan) {
+  return std::to_string(std::hash<std::string>{}(asked.identity + dump_line(encode(plan.sweeps))));
+}
+
 /// Requests are {"prepare": GPU or null}, {"open": GPU or null, "wrap": bool} and then
 /// {"case": index}. An answer that holds "usage_error" or "no_gpu" ends the run.
 class case_server {
  public:
-  case_server(const case_plan& plan, const request& asked, std::function<void()> setup)
-      : plan_(plan), asked_(asked), setup_(std::move(setup)) {}
+  case_server(case_plan plan, const request& asked, std::function<void()> setup)
+      : plan_(std::move(plan)), asked_(asked), setup_(std::move(setup)) {}
 
   std::string answer(const json& message, const note_taker& note) {
     self_ = ::getpid();
@@ -71,13 +76,26 @@ class case_server {
   /// A child of the benchmark's can return or throw its way here, and must not speak for it.
   [[nodiscard]] bool forked() const { return ::getpid() != self_; }
 
+  void require_same_program(const std::string& theirs) {
+    // The supervisor drops these if it finds no GPU.
+    if (fingerprint(asked_, plan_) != theirs) {
+      std::erase_if(plan_.sweeps, [](const sweep& entry) { return !entry.host; });
+    }
+    if (fingerprint(asked_, plan_) == theirs) return;
+    throw usage_error(
+        "a new worker has other cases, flags or files than the run began with; register the same "
+        "ones in the same order each time, and edit nothing during a run");
+  }
+
   json open(const json& message) {
+    if (message.contains("program")) require_same_program(message.at("program"));
     json reply = json::object();
     if (message.at("open").is_null()) {
       device_.measurer = open_host();
     } else {
       const auto on_gpu = std::ranges::find(plan_.sweeps, false, &sweep::host);
       const benchmark& first = find_benchmark(registry(), on_gpu->benchmark);
+      if (message.contains("program")) excuse_supervisor(message.at("open").get<int>());
       device_ = open_gpu(message.at("open").get<int>(), message.at("wrap").get<bool>(),
                          asked_.profile ? nullptr : &first.code);
       for (const sweep& entry : plan_.sweeps) {
@@ -134,7 +152,7 @@ class case_server {
     }
   }
 
-  const case_plan& plan_;
+  case_plan plan_;
   const request& asked_;
   std::function<void()> setup_;
   opened_gpu device_;

@@ -67,13 +67,14 @@ class lane {
     if (fresh_) return;
     std::unique_ptr<worker> last = std::exchange(worker_, std::move(spare_));
     if (last) last->dismiss();
-    if (gpu_ && another) {
+    const bool prepares = gpu_ && asked_.worker_command.empty();  // A command may make a context.
+    if (prepares && another) {
       spare_ = new_worker();
       spare_->ask({{"prepare", nullptr}}, start_seconds);
     }
     last.reset();  // Its memory must be free, and a GPU may admit one context at a time.
     if (!worker_) worker_ = new_worker();
-    if (gpu_ && asked_.processes > 1) {
+    if (prepares && asked_.processes > 1) {
       worker_->ask({{"prepare", wrap_ ? json() : json(*gpu_)}}, start_seconds);
       // Opening takes times, so it waits for both. It also reports whatever went wrong here.
       if (await(*worker_).contains("died")) worker_ = new_worker();
@@ -133,12 +134,13 @@ class lane {
   [[nodiscard]] std::unique_ptr<worker> new_worker() const {
     const auto server = std::make_shared<case_server>(plan_, asked_, setup_);
     return std::make_unique<worker>(std::bind_front(&case_server::answer, server),
-                                    asked_.in_process);
+                                    asked_.in_process, asked_.worker_command);
   }
 
   void open() {
-    worker_->ask({{"open", gpu_ ? json(*gpu_) : json()}, {"wrap", std::exchange(wrap_, false)}},
-                 start_seconds);
+    json message{{"open", gpu_ ? json(*gpu_) : json()}, {"wrap", std::exchange(wrap_, false)}};
+    if (!asked_.worker_command.empty()) message["program"] = fingerprint(asked_, plan_);
+    worker_->ask(message, start_seconds);
     const json answer = await(*worker_);
     if (answer.contains("died")) {
       throw error("while starting, the worker process " + answer.at("died").get<std::string>());

@@ -27,6 +27,10 @@ struct opened_gpu {
 /// context. It leaves errors to `open_gpu`.
 void prepare_gpu(std::optional<int> index);
 
+/// For a worker that has run its supervisor's start-up again. If that made a context on the GPU,
+/// the supervisor has an idle one too, which is not to be warned of.
+void excuse_supervisor(int index);
+
 /// With `wrap`, an index beyond the last GPU counts on from the first. Its traits are measured
 /// with `code`, if that is given.
 opened_gpu open_gpu(int index, bool wrap, const device_code* code);

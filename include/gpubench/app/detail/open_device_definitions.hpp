@@ -25,6 +25,16 @@ void prepare_gpu(std::optional<int> index) {
   if (index && *index < count && cudaSetDevice(*index) != cudaSuccess) cudaGetLastError();
 }
 
+void excuse_supervisor(int index) {
+  const shared_library driver({"libcuda.so.1"}, RTLD_NOLOAD);
+  auto* const state_of = driver.find<int(int, unsigned*, int*)>("cuDevicePrimaryCtxGetState");
+  unsigned flags = 0;
+  int active = 0;
+  if (state_of != nullptr && state_of(index, &flags, &active) == 0 && active != 0) {
+    nvml_monitor::own_processes = 2;
+  }
+}
+
 opened_gpu open_gpu(int index, bool wrap, const device_code* code) {
   if (!has_driver()) throw no_gpu_error("no GPU: there is no NVIDIA driver");
   try {

@@ -35,6 +35,9 @@ inline std::vector<std::string>& config_files() {
 inline std::vector<named_file> inputs_of(const request& asked, const case_plan& plan) {
   std::vector<named_file> inputs;
   for (const std::string& file : config_files()) inputs.push_back({file, "the config file"});
+  for (const std::string& file : asked.program_files) {
+    inputs.push_back({file, "part of the program"});
+  }
   for (const auto& [key, value] : asked.params) {
     inputs.push_back({value, "the value of --param " + key});
   }

@@ -79,8 +79,15 @@ inline int run_or_throw(const std::vector<std::string>& command_line, const run_
     list_cases(asked, plan);
     return printed();
   }
+  asked.program_files = with.program_files;
   run_context context = gather_context(command_line, asked);
   context.plan = std::move(plan);
+  if (!asked.in_process && !with.worker_command.empty()) {
+    asked.worker_command = with.worker_command;
+    asked.identity = context.program_hash + join(arguments, "\n");
+    case_server server(context.plan, asked, with.setup);
+    worker::serve_if_summoned(std::bind_front(&case_server::answer, &server));
+  }
   if (!asked.list) return supervisor(std::move(asked), std::move(context), with).run();
   print(stdout, to_json({.context = context}));
   return printed();

@@ -42,6 +42,9 @@ struct request {
   std::optional<double> kill_after_seconds{};
   std::map<std::string, std::string> outputs{};  ///< By format.
   std::optional<std::string> list_counters{};
+  std::vector<std::string> program_files{};
+  std::vector<std::string> worker_command{};
+  std::string identity{};  ///< The program's hash and its arguments.
   bool list = false;
   bool profile = false;
   bool no_cupti = false;

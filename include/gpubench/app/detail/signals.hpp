@@ -40,13 +40,17 @@ class signal_guard {
   /// A worker has the program's own handlers, but leaves the terminal's Ctrl-C to its supervisor.
   static void enter_worker(const sigset_t& blocked) {
     restore();
+    adapt_to_worker();
+    sigprocmask(SIG_SETMASK, &blocked, nullptr);
+  }
+
+  static void adapt_to_worker() {
     std::signal(SIGINT, SIG_IGN);
     // Printing to a reader who has gone is no fault of a case. Unlike SIG_IGN, a handler is not
     // passed on to the programs that it runs.
     struct sigaction on_pipe{};
     sigaction(SIGPIPE, nullptr, &on_pipe);
     if (on_pipe.sa_handler == SIG_DFL) std::signal(SIGPIPE, [](int) {});
-    sigprocmask(SIG_SETMASK, &blocked, nullptr);
   }
 
  private:

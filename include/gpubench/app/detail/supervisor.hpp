@@ -72,7 +72,7 @@ class supervisor {
     const auto on_gpu = [](const sweep& entry) { return !entry.host; };
     std::vector<sweep>& sweeps = plan().sweeps;
     if (std::ranges::none_of(sweeps, on_gpu)) return;
-    if (!asked_.in_process && cuda_has_started()) {
+    if (!asked_.in_process && asked_.worker_command.empty() && cuda_has_started()) {
       if (asked_.processes > 1) {
         throw usage_error(
             "--processes needs workers, but CUDA was used before gpubench::run; move that code "

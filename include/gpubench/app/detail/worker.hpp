@@ -1,11 +1,13 @@
 // A worker process that answers one request at a time, and never outlives its supervisor.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <iostream>
@@ -15,6 +17,7 @@
 #include <vector>
 
 #include <alloca.h>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -74,8 +77,9 @@ class worker {
   /// Returns a line of JSON. In process there is nobody to take notes.
   using handler = std::function<std::string(const json&, const note_taker&)>;
 
-  /// `answer` runs in a forked child, or with `in_process` right inside `ask`.
-  worker(handler answer, bool in_process) {
+  /// `answer` runs in a forked child, or with `in_process` right inside `ask`. Given a `command`,
+  /// the child becomes that program instead, which is to call `serve_if_summoned`.
+  worker(handler answer, bool in_process, const std::vector<std::string>& command) {
     if (in_process) {
       local_ = std::move(answer);
       return;
@@ -88,6 +92,7 @@ class worker {
     std::fflush(nullptr);
     keeper_ = start_kept_worker(theirs.fd(), [&](const sigset_t& blocked) {
       signal_guard::enter_worker(blocked);
+      if (!command.empty()) become(command, theirs.fd());
       // The stack's alignment moves times. Linux draws it anew for a program, but not for a fork.
       do_not_optimize(alloca(16 * static_cast<std::size_t>(::getpid() % 256 * 101 % 256)));
       serve(theirs, answer);
@@ -100,6 +105,18 @@ class worker {
   ~worker() {
     dismiss();
     reap(0);
+  }
+
+  /// Returns unless this program was started as a worker.
+  static void serve_if_summoned(const handler& answer) {
+    const char* const socket = std::getenv(socket_variable);
+    if (socket == nullptr) return;
+    channel to_supervisor(parse_integer<int>(socket));
+    // Neither is for the programs that its cases start.
+    ::unsetenv(socket_variable);
+    ::fcntl(to_supervisor.fd(), F_SETFD, FD_CLOEXEC);
+    signal_guard::adapt_to_worker();
+    serve(to_supervisor, answer);
   }
 
   /// Does not wait. An idle worker ends by itself, which lets tools that are attached to it finish.
@@ -150,6 +167,17 @@ class worker {
 
  private:
   static constexpr char note_mark = '#';
+  static constexpr const char* socket_variable = "GPUBENCH_WORKER_SOCKET";
+
+  [[noreturn]] static void become(std::vector<std::string> command, int socket) {
+    std::vector<char*> words(command.size() + 1);
+    std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+    ::fcntl(socket, F_SETFD, 0);
+    ::setenv(socket_variable, std::to_string(socket).c_str(), 1);
+    ::execv(words[0], words.data());
+    std::perror(words[0]);
+    ::_exit(exit_status::case_failed);
+  }
 
   [[noreturn]] static void refuse() {
     throw error(std::string("cannot start a worker process: ") + std::strerror(errno));

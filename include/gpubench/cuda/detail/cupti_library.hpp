@@ -17,8 +17,11 @@ inline const char* cupti_path = nullptr;
 
 inline std::string cupti_name() { return "libcupti.so." + std::to_string(CUDART_VERSION / 1000); }
 
+/// A process can use only one copy, so one that it has already, such as PyTorch's, comes first.
 inline const shared_library& cupti_library() {
-  static const shared_library library{cupti_path, cupti_name().c_str()};
+  static const shared_library loaded({cupti_name().c_str()}, RTLD_NOLOAD);
+  static const shared_library library =
+      loaded ? loaded : shared_library{cupti_path, cupti_name().c_str()};
   return library;
 }
 

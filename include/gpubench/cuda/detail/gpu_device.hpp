@@ -66,6 +66,8 @@ class gpu_device : public device {
   void calibrate(const device_code& code) {
     if (std::exchange(calibrated_, true)) return;
     settle_driver(code.evict);
+    // The user's stream may be the default one, which cannot be captured.
+    cudaStream_t theirs = std::exchange(gpu_.stream, own_stream());
     const auto pause = [&](cudaStream_t stream) {
       return cudaLaunchKernel(code.pause, dim3(1), dim3(1), nullptr, 0, stream);
     };
@@ -73,6 +75,7 @@ class gpu_device : public device {
     const contender reference{.body = pause};
     traits_ = calibrated(*this, {.bodies = {&reference, 1}, .code = code});
     end_job();
+    gpu_.stream = theirs;
     if (traits_.event_overhead_seconds <= 0) return;
     info_.tick_seconds = traits_.tick_seconds;
     info_.event_overhead_seconds = traits_.event_overhead_seconds;

@@ -38,6 +38,8 @@ struct process_info {
 
 class nvml_monitor {
  public:
+  static inline unsigned own_processes = 1;
+
   static bool start() {
     static const bool started = call("nvmlInit_v2");
     return started;
@@ -137,7 +139,7 @@ class nvml_monitor {
     unsigned count = processes.size();
     if (!call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &count, processes.data()))
       return 0;
-    return count > 0 ? count - 1 : 0;
+    return count > own_processes ? count - own_processes : 0;
   }
 
   void* device_ = nullptr;

@@ -17,6 +17,8 @@ class shared_library {
     }
   }
 
+  explicit operator bool() const { return handle_ != nullptr; }
+
   /// Null if the library or the function is missing.
   template <class Function>
   [[nodiscard]] Function* find(const char* name) const {

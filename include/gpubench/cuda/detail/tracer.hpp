@@ -43,6 +43,7 @@ struct trace {
 #include <cupti_callbacks.h>
 #include <cupti_runtime_cbid.h>
 
+#include <gpubench/core/detail/clock.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/cuda/detail/cupti_library.hpp>
 #include <gpubench/cuda/detail/driver_watch.hpp>
@@ -59,7 +60,21 @@ class tracer {
     return *only;
   }
 
-  [[nodiscard]] const std::string& why_unavailable() const { return why_unavailable_; }
+  /// Takes CUPTI the first time, and the first after each `release`.
+  [[nodiscard]] const std::string& why_unavailable() {
+    if (std::exchange(tried_, true)) return why_unavailable_;
+    why_unavailable_ = subscribe();
+    return why_unavailable_;
+  }
+
+  /// Does nothing in mid-measurement.
+  void release() {
+    if (enabled_) return;
+    // Or a half-empty buffer of ours would take the next profiler's first records.
+    if (tried_ && why_unavailable_.empty()) flush_(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    unsubscribe();
+    tried_ = false;
+  }
 
   void enable(bool on) {
     if (on == enabled_) return;
@@ -99,7 +114,7 @@ class tracer {
   static constexpr std::size_t buffer_bytes = std::size_t{96}
                                               << 10;  // More, and malloc would map it.
 
-  tracer() : why_unavailable_(subscribe()) {}
+  tracer() = default;
 
   template <class Function>
   bool load(Function*& function, const char* name) {
@@ -111,36 +126,67 @@ class tracer {
   /// buffers would succeed, and steal that profiler's records.
   std::string subscribe() {
     decltype(cuptiSubscribe)* subscribe_to = nullptr;
-    decltype(cuptiGetCallbackName)* name_callback = nullptr;
-
     decltype(cuptiActivityRegisterCallbacks)* register_buffers = nullptr;
     if (!(load(subscribe_to, "cuptiSubscribe") && load(enable_callback_, "cuptiEnableCallback") &&
           load(register_buffers, "cuptiActivityRegisterCallbacks") &&
           load(enable_, "cuptiActivityEnable") && load(disable_, "cuptiActivityDisable") &&
           load(flush_, "cuptiActivityFlushAll") && load(next_, "cuptiActivityGetNextRecord") &&
-          load(name_callback, "cuptiGetCallbackName") &&
+          load(name_callback_, "cuptiGetCallbackName") && load(now_, "cuptiGetTimestamp") &&
+          load(unsubscribe_, "cuptiUnsubscribe") &&
           load(count_dropped_, "cuptiActivityGetNumDroppedRecords"))) {
       return cupti_name() + " was not found; add its folder to LD_LIBRARY_PATH";
     }
     CUptiResult status = subscribe_to(&subscriber_, on_call, nullptr);
+    if (status != CUPTI_SUCCESS) subscriber_ = nullptr;
     if (status == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
       return "another profiler holds it; run without the profiler, or with --profile";
     }
+    if (status == CUPTI_SUCCESS && !counts_nanoseconds()) {
+      unsubscribe();
+      return "another profiler has changed its clock; measure before profiling";
+    }
 
     if (status == CUPTI_SUCCESS) status = register_buffers(on_request, on_complete);
+    if (status == CUPTI_SUCCESS && watched_.empty()) status = try_out();
+    if (status != CUPTI_SUCCESS) return "it failed to start, with error " + std::to_string(status);
+    for (const CUpti_CallbackId id : watched_) {
+      enable_callback_(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+    }
+    return "";
+  }
+
+  void unsubscribe() {
+    if (subscriber_ != nullptr) unsubscribe_(std::exchange(subscriber_, nullptr));
+  }
+
+  /// A GPU or driver that CUPTI does not support shows only now.
+  CUptiResult try_out() {
+    CUptiResult status = enable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (status == CUPTI_SUCCESS) status = disable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     // Only these, as a library makes many other calls for each launch.
     for (CUpti_CallbackId id = 1; id < 2000 && status == CUPTI_SUCCESS; ++id) {
       const char* name = nullptr;
-      if (name_callback(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
+      if (name_callback_(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS &&
           name != nullptr && driver_watch::kind_of(name) != driver_watch::call_kind::other) {
-        enable_callback_(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+        watched_.push_back(id);
       }
     }
-    // A GPU or driver that CUPTI does not support shows only now.
-    if (status == CUPTI_SUCCESS) status = enable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    if (status == CUPTI_SUCCESS) status = disable_(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    return status == CUPTI_SUCCESS ? ""
-                                   : "it failed to start, with error " + std::to_string(status);
+    return status;
+  }
+
+  /// torch.profiler has CUPTI count the processor's cycles instead, and that outlasts it.
+  [[nodiscard]] bool counts_nanoseconds() const {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+    now_(&first);  // The first call is slow.
+    const double outer_start = steady_seconds();
+    if (now_(&first) != CUPTI_SUCCESS) return true;
+    const double inner_start = steady_seconds();
+    double inner = 0;
+    while (inner < 20e-6) inner = steady_seconds() - inner_start;
+    now_(&last);
+    const double counted = static_cast<double>(last - first) / 1e9;
+    return counted > 0.9 * inner && counted < 1.1 * (steady_seconds() - outer_start);
   }
 
   static void require(CUptiResult status, const std::string& doing) {
@@ -249,6 +295,11 @@ class tracer {
   decltype(cuptiActivityFlushAll)* flush_ = nullptr;
   decltype(cuptiActivityGetNextRecord)* next_ = nullptr;
   decltype(cuptiActivityGetNumDroppedRecords)* count_dropped_ = nullptr;
+  decltype(cuptiGetCallbackName)* name_callback_ = nullptr;
+  decltype(cuptiGetTimestamp)* now_ = nullptr;
+  decltype(cuptiUnsubscribe)* unsubscribe_ = nullptr;
+  std::vector<CUpti_CallbackId> watched_;
+  bool tried_ = false;
   std::mutex mutex_;  // CUPTI delivers full buffers on a thread of its own.
   trace collected_;
   std::unordered_map<std::string, std::string> names_;
@@ -270,6 +321,7 @@ class tracer {
   }
 
   [[nodiscard]] const std::string& why_unavailable() const { return why_unavailable_; }
+  void release() {}
   void enable(bool /*on*/) {}
   [[nodiscard]] static std::uint32_t mark() { return 0; }
   [[nodiscard]] trace collect() { return {}; }

@@ -41,6 +41,7 @@ struct device_traits {
   double event_jitter_seconds = 2e-6;   ///< Events wander by this whatever the body does.
   double event_excess_seconds = 10e-6;  ///< The most that they exceed the records' span by.
   double join_seconds = 4e-6;           ///< And this more for each stream that is joined.
+  double gap_seconds = 2e-6;            ///< Between two kernels of a stream.
   double calibration_error_seconds = 0.25e-6;
   double gap_spread_seconds =
       0.08e-6;  ///< Half of how far a gap between kernels differs by context.

@@ -19,6 +19,7 @@ inline options checked_options(const job& work, options how, const device_traits
   if (how.batch == 0) throw error("a batch needs at least one run");
   if (how.verify_runs == 0) throw error("verify_runs must be at least 1");
   if (how.budget_seconds && !(*how.budget_seconds > 0)) throw error("the budget must be positive");
+  if (!(how.launch_seconds.value_or(1) > 0)) throw error("launch_seconds must be positive");
   const bool rotate = how.cache == cache_mode::rotate;
   for (std::size_t i = 0; i < work.bodies.size(); ++i) {
     const action& body = work.bodies[i].body;

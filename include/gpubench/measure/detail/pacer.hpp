@@ -51,6 +51,7 @@ class pacer {
   }
 
   [[nodiscard]] double launch_seconds(std::size_t body) const {
+    if (how_.launch_seconds) return *how_.launch_seconds * static_cast<double>(how_.batch);
     return launch_allowance(traits_, known_[body].operations, how_.batch);
   }
 
@@ -94,6 +95,7 @@ class pacer {
 
   /// The round's samples; none if it was void, in which case the next attempt will differ.
   std::vector<reading> run(const round_plan& planned) {
+    if (work_.around.between_rounds) work_.around.between_rounds();
     const double start = device_.now();
     const round_facts facts = device_.run(work_, planned);
     const double seconds = device_.now() - start;
@@ -136,8 +138,18 @@ class pacer {
     std::size_t operations = 0;
     double busy_seconds = 0;
     double host_seconds = 0;  ///< As last measured without a gate.
+    double gated_seconds = 0;
     double dirty_share = 0;
   };
+
+  /// What the GPU would take without the host. The usual allowance for launching grows with the
+  /// operations and so covers the gaps between them, but one that was given does not.
+  [[nodiscard]] double unhindered_seconds(std::size_t body) const {
+    const knowledge& known = known_[body];
+    if (!how_.launch_seconds) return known.busy_seconds;
+    if (!traceable_) return known.gated_seconds;
+    return known.busy_seconds + static_cast<double>(known.operations) * traits_.gap_seconds;
+  }
 
   /// Reading 1.25 x L2 evicts all clean lines. Dirty ones take longer: 1.5 x for the little that a
   /// quick body can write, and 2 x for any other's.
@@ -184,6 +196,7 @@ class pacer {
       }
       if (planned.turns[i].pacing == pacing_mode::ungated) continue;
       if (!traceable_) known_[body].operations = guessed_operations(traits_, sample);
+      known_[body].gated_seconds = sample.event_seconds;
       gated_host_seconds.push_back(sample.enqueue_seconds);
     }
     if (found_[body].late && !was_late) wait_for_strays();
@@ -203,7 +216,7 @@ class pacer {
                                        .purpose = phase::probe});
       known_[body].host_seconds = sample.enqueue_seconds;
       if (how_.host_time == host_time_mode::hidden ||
-          !host_holds_gpu_back(sample, known_[body].busy_seconds, launch_seconds(body), traits_)) {
+          !host_holds_gpu_back(sample, unhindered_seconds(body), launch_seconds(body), traits_)) {
         sizer_.allow_for_host(sample.enqueue_seconds);
         return;
       }

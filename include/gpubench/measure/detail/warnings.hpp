@@ -63,6 +63,8 @@ class warning_list {
         "the body spends " +
         format_seconds(c_.rounds.host_seconds(c_.body) / static_cast<double>(m_.batch)) +
         " on the host";
+    const std::string of_gpu =
+        m_.busy_seconds ? " (the GPU is busy for " + format_seconds(*m_.busy_seconds) + ")" : "";
     const std::string accept = ", or accept that with --host-time counted";
     warn(
         traits_.launches_block, "host-paced",
@@ -77,9 +79,9 @@ class warning_list {
              "memory" +
              accept);
     warn(found_.host_works, "host-paced",
-         spends +
-             ", working or waiting for the GPU, and this time includes that; allocate, compute "
-             "and synchronise outside it" +
+         spends + ", launching, working or waiting for the GPU, and this time includes that" +
+             of_gpu +
+             "; allocate, compute and synchronise outside it, capture many launches in a graph" +
              accept);
     warn(host_paced(found_, m_.timer), "host-paced",
          "the body waits for the GPU or overfills its queue, so this time includes the host's; "
