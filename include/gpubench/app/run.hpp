@@ -31,6 +31,9 @@ struct run_hooks {
   /// Workers start as this path and its arguments, not as forks, so CUDA may have been used. It
   /// must call `run` with the same arguments and benchmarks, and that call does not return.
   std::vector<std::string> worker_command{};
+  /// May add to the `text` that `--json` is about to write to `path`, as for another tool's
+  /// scripts.
+  std::function<void(const report&, const std::string& path, std::string& text)> on_json{};
 };
 
 /// Returns the exit status. Errors are printed, not thrown.

@@ -54,6 +54,7 @@ struct result : measurement {
   std::vector<metric> metrics{};
   std::optional<failure_kind> failure{};  ///< Of a failed row.
   std::vector<double> process_medians{};  ///< Under `--processes`: one for each, in the order run.
+  std::vector<coordinate> attributes{};   ///< For scripts; tables do not show them.
 
   /// The value on the axis of that name, or null.
   [[nodiscard]] const axis_value* find_axis(std::string_view axis_name) const {

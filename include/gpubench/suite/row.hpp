@@ -90,6 +90,11 @@ class row_handle {
   Handle metric(const std::string& name, amount value, const std::string& unit = {}) const {
     return each([&](result& row) { set(row, {name, value.value, unit}); });
   }
+  /// An integer, a real or text that the result file keeps, and tables do not show.
+  template <std::convertible_to<axis_value> Value>
+  Handle attribute(const std::string& name, const Value& value) const {
+    return each([&](result& row) { row.attributes.push_back({name, value}); });
+  }
 
  private:
   friend Handle;

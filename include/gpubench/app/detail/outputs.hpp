@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include <gpubench/app/detail/request.hpp>
+#include <gpubench/app/run.hpp>
 #include <gpubench/core/detail/doing.hpp>
 #include <gpubench/core/error.hpp>
 #include <gpubench/core/report.hpp>
@@ -50,6 +51,12 @@ inline std::vector<named_file> inputs_of(const request& asked, const case_plan& 
     }
   }
   return inputs;
+}
+
+inline std::string json_output(const report& run, const std::string& path, const run_hooks& with) {
+  std::string text = to_json(run);
+  if (with.on_json) with.on_json(run, path, text);
+  return text;
 }
 
 class outputs {
@@ -101,12 +108,14 @@ class outputs {
   }
 
   /// Tries every file, and then throws the first error.
-  void write(const report& run) const {
+  void write(const report& run, const run_hooks& with) const {
     std::exception_ptr problem;
     for (const auto& [format, path] : paths_) {
       try {
-        const std::string text = while_doing("writing '" + path + "'", [&, as = format] {
-          return as == "json" ? to_json(run) : as == "csv" ? to_csv(run) : to_markdown(run);
+        const std::string text = while_doing("writing '" + path + "'", [&, as = format, to = path] {
+          return as == "json"  ? json_output(run, to, with)
+                 : as == "csv" ? to_csv(run)
+                               : to_markdown(run);
         });
         if (path == "-") {
           write_all(standard_output_.get(), text, "standard output");

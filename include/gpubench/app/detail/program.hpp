@@ -89,7 +89,7 @@ inline int run_or_throw(const std::vector<std::string>& command_line, const run_
     worker::serve_if_summoned(std::bind_front(&case_server::answer, &server));
   }
   if (!asked.list) return supervisor(std::move(asked), std::move(context), with).run();
-  print(stdout, to_json({.context = context}));
+  print(stdout, json_output({.context = context}, "-", with));
   return printed();
 }
 

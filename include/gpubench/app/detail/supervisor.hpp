@@ -225,7 +225,7 @@ class supervisor {
       return;
     }
     display_.end(run_.results);
-    outputs_.write(run_);
+    outputs_.write(run_, with_);
     if (with_.on_finish) with_.on_finish(run_);
     if (!run_.context.complete) {
       if (journal_)

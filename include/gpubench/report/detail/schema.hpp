@@ -123,6 +123,7 @@ void each_field(record_of<result> auto& row, auto& field) {
   field("peak_device_bytes", row.peak_device_bytes);
   field("joules", row.joules);
   field("timeline", row.timeline);
+  field("attributes", row.attributes);
   field("process_medians", row.process_medians);
   field("samples", row.samples);
 }

@@ -45,19 +45,21 @@ inline void judge_declared_work(result& row, const row_setup& setup, double peak
   }
 }
 
-/// Of metrics with one name, the last stands.
-inline void drop_replaced_metrics(std::vector<metric>& metrics) {
+/// Of metrics or attributes with one name, the last stands.
+template <class Named>
+void drop_replaced(std::vector<Named>& entries) {
   std::map<std::string, std::size_t> later;
-  for (const metric& entry : metrics) ++later[entry.name];
-  std::vector<metric> kept;
-  for (metric& entry : metrics) {
+  for (const Named& entry : entries) ++later[entry.name];
+  std::vector<Named> kept;
+  for (Named& entry : entries) {
     if (--later[entry.name] == 0) kept.push_back(std::move(entry));
   }
-  metrics = std::move(kept);
+  entries = std::move(kept);
 }
 
 /// Derives what follows from the row's declarations.
 inline void finish_row(result& row, const case_record& record, const device_info& gpu) {
+  drop_replaced(row.attributes);
   if (row.status == result_status::ok && row.time.count == 0) {
     row.status = result_status::skipped;
     row.reason = "run once for the profiler, not timed";
@@ -74,7 +76,7 @@ inline void finish_row(result& row, const case_record& record, const device_info
                  {"peak_share", *share, "%"});
   }
   row.metrics.insert(row.metrics.begin(), rates.begin(), rates.end());
-  drop_replaced_metrics(row.metrics);
+  drop_replaced(row.metrics);
   judge_declared_work(row, record.setups.at(row.name), gpu.peak_bytes_per_second, gpu.l2_bytes);
 }
 
