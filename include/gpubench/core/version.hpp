@@ -4,10 +4,10 @@
 #include <string_view>
 
 /// 10000 * major + 100 * minor + patch, for `#if`.
-#define GPUBENCH_VERSION 100
+#define GPUBENCH_VERSION 200
 
 namespace gpubench {
 
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.2.0";
 
 }  // namespace gpubench
