@@ -70,6 +70,7 @@ inline void release_cupti() { detail::tracer::instance().release(); }
 
 /// Measures as a benchmark's `state` does, but throws where a case would fail. Host bodies need no
 /// GPU.
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 class bench : private detail::bench_parts, private state {
  public:
   explicit bench(std::string name = "bench", options how = {})

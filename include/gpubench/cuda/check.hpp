@@ -46,8 +46,10 @@ inline void require_device_bytes(std::size_t bytes) {
   // Where the system shares the GPU's memory, as on GH200 and Jetson, its file cache counts as
   // used.
   void* trial = nullptr;
-  if (bytes <= SIZE_MAX / 2 && cudaMalloc(&trial, bytes) == cudaSuccess)
-    return check(cudaFree(trial));
+  if (bytes <= SIZE_MAX / 2 && cudaMalloc(&trial, bytes) == cudaSuccess) {
+    check(cudaFree(trial));
+    return;
+  }
   cudaGetLastError();
   throw out_of_memory(bytes, free_bytes);
 }

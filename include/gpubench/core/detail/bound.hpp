@@ -120,7 +120,8 @@ inline std::optional<finding> by_declared_bytes(const measurement& m, const work
       (work.read_bytes + work.written_bytes) / m.time.median / gpu.peak_bytes_per_second;
   const bool from_dram = (m.cache == cache_mode::cold && m.batch == 1) ||
                          (m.cache == cache_mode::rotate && !m.has_warning("small-rotation"));
-  if (!from_dram || !(share >= 0.75 && share <= 1)) return std::nullopt;
+  const bool near_peak = share >= 0.75 && share <= 1;
+  if (!from_dram || !near_peak) return std::nullopt;
   return finding{bound_kind::memory,
                  "its declared bytes keep DRAM " + whole_text(100 * share) +
                      "% busy; move fewer, by fusing kernels or narrowing types"};

@@ -55,9 +55,12 @@ struct job {
     struct marked final : region {
       marked(stream_t on, const Begin& first, const End& last)
           : region(on), at_begin(first), at_end(last) {}
+      using region::finish;
+
+     private:
       void begin() override { at_begin(); }
       void end() override { at_end(); }
-      using region::finish;
+
       const Begin& at_begin;
       const End& at_end;
     };

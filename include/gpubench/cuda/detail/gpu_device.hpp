@@ -47,7 +47,7 @@ class gpu_device : public device {
     check(cudaStreamCreate(own_stream_.place()), "creating a stream");
     gpu_.stream = own_stream_.get();
     const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
-    traits_.launches_block = blocking != nullptr && std::atoi(blocking) == 1;
+    traits_.launches_block = blocking != nullptr && std::strtol(blocking, nullptr, 10) == 1;
     info_.link_bytes_per_second = monitor_.link_bytes_per_second();
     const std::string driver = monitor_.driver_version();
     if (!driver.empty()) info_.driver = driver + " (" + info_.driver + ")";

@@ -69,7 +69,7 @@ class tracer {
 
   /// Does nothing in mid-measurement.
   void release() {
-    if (enabled_) return;
+    if (recording) return;
     // Or a half-empty buffer of ours would take the next profiler's first records.
     if (tried_ && why_unavailable_.empty()) flush_(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     unsubscribe();
@@ -77,8 +77,8 @@ class tracer {
   }
 
   void enable(bool on) {
-    if (on == enabled_) return;
-    enabled_ = on;
+    if (on == recording) return;
+    recording = on;
     driver_watch::instance().forget_handles();
     // Untraced rounds must not pay for the callback: libraries such as CUB make that call often.
     const CUptiResult marking =
@@ -203,7 +203,7 @@ class tracer {
                                const void* data) {
     const auto* call = static_cast<const CUpti_CallbackData*>(data);
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) last_mark() = call->correlationId;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT && enabled_) {
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && call->callbackSite == CUPTI_API_EXIT && recording) {
       driver_watch::instance().note(
           {call->functionName, *static_cast<int*>(call->functionReturnValue), call->context,
            static_cast<void* const*>(call->functionParams), call->symbolName});
@@ -303,7 +303,7 @@ class tracer {
   std::mutex mutex_;  // CUPTI delivers full buffers on a thread of its own.
   trace collected_;
   std::unordered_map<std::string, std::string> names_;
-  static inline std::atomic<bool> enabled_ = false;
+  static inline std::atomic<bool> recording = false;
   std::string why_unavailable_;
 };
 

@@ -63,6 +63,7 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   std::vector<reading> seen;
   const auto per_run = [&](auto seconds_of) {
     std::vector<double> values;
+    values.reserve(seen.size());
     for (const reading& sample : seen) values.push_back(std::invoke(seconds_of, sample) / runs);
     return values;
   };

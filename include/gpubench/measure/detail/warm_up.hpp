@@ -21,7 +21,8 @@ inline std::vector<double> run_untimed(device& target, pacer& rounds, timer_kind
   const double tick = rounds.traits().resolution_seconds(clock);
   std::size_t position = 0;
   std::size_t pending = 0;
-  for (double elapsed = 0; elapsed < limit_seconds; elapsed = target.now() - start) {
+  double elapsed = 0;
+  while (elapsed < limit_seconds) {
     if (pending == 0) pending = std::min(until.more({times, elapsed, tick}), max_samples) * bodies;
     if (pending == 0) break;
     const std::size_t size = rounds.sizer().size(pending, limit_seconds - elapsed);
@@ -32,6 +33,7 @@ inline std::vector<double> run_untimed(device& target, pacer& rounds, timer_kind
       ++position;
       --pending;
     }
+    elapsed = target.now() - start;
   }
   return times;
 }

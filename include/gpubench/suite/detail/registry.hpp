@@ -59,8 +59,11 @@ struct benchmark {
   }
 
   void call(state& s) const {
-    if (closure) return closure(s);
-    instances[instance_for(s.coordinates())].call(s);
+    if (closure) {
+      closure(s);
+    } else {
+      instances[instance_for(s.coordinates())].call(s);
+    }
   }
 };
 
