@@ -1,7 +1,8 @@
 """Checks the project's files, or those named, against a configured build folder.
 
 C++ and CUDA get clang-format and clang-tidy, and each header is compiled alone. Python gets ruff
-and mypy, and JavaScript gets Biome. Tools that are not installed come from conda-forge.
+and mypy, and JavaScript gets Biome. docs/reference.md must list every public name. Tools that are
+not installed come from conda-forge.
 """
 
 import argparse
@@ -17,10 +18,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from public_names import undocumented
+
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = (".cpp", ".cu")
 HEADERS = (".hpp", ".cuh")
 CUDA = (".cu", ".cuh")
+REFERENCE = ROOT / "docs/reference.md"
 CLANG_VERSION = 22
 # A file that the build does not use, for want of one of these, cannot be parsed.
 OPTIONAL_INCLUDE = re.compile(r"^#include <(cuco/|nvbench/|nvcomp|mpi\.h)", re.MULTILINE)
@@ -117,16 +121,30 @@ class CppChecks:
         self.toolkit = Path(self.nvcc).resolve().parent.parent
         self.included: set[Path] = set()
 
-    def tidy(self, file: Path) -> bool:
-        """Checks a file and the project's headers that it includes, and notes which those are."""
+    def clang_flags(self, file: Path) -> list[str]:
         language = ["-x", "c++"]
         if file.suffix in CUDA:
             language = ["-x", "cuda", "--cuda-host-only", "--cuda-gpu-arch=sm_80", "-nocudalib"]
             language += ["-fgpu-rdc"]  # For kernels that launch kernels.
             language += [f"--cuda-path={self.toolkit}", f"-isystem{self.toolkit}/include/cccl"]
+        return [*language, *self.build.flags_for(file), "-w"]
+
+    def all_in_reference(self) -> bool:
+        include = ROOT / "include/gpubench"
+        found = (path for suffix in HEADERS for path in include.rglob(f"*{suffix}"))
+        headers = [h for h in found if {"detail", "compat"}.isdisjoint(h.relative_to(ROOT).parts)]
+        clang = [self.build.clang_tool(f"clang-{CLANG_VERSION}")]
+        clang += self.clang_flags(include / "all.cuh")
+        missing = undocumented(clang, include, headers, REFERENCE.read_text())
+        if missing:
+            print(f"FAILED: {REFERENCE} lacks", *missing, sep="\n  ")
+        return not missing
+
+    def tidy(self, file: Path) -> bool:
+        """Checks a file and the project's headers that it includes, and notes which those are."""
         with tempfile.TemporaryDirectory() as scratch:
             depfile = Path(scratch) / "includes.d"
-            flags = [*language, *self.build.flags_for(file), "-w", f"-Wp,-MMD,{depfile}"]
+            flags = [*self.clang_flags(file), f"-Wp,-MMD,{depfile}"]
             passed = passes([self.clang_tidy, "--quiet", file, "--", *flags], f"clang-tidy {file}")
             if depfile.exists():
                 names = shlex.split(depfile.read_text().replace("\\\n", ""))
@@ -211,7 +229,7 @@ def main() -> int:
     cpp = [file for file in files if file.suffix in SOURCES + HEADERS]
     python = [file for file in files if file.suffix == ".py"]
     scripts = {str(file.relative_to(ROOT)) for file in files if file.suffix == ".js"}
-    if not cpp and not python and not scripts:
+    if not cpp and not python and not scripts and REFERENCE not in files:
         parser.error("no C++, CUDA, Python or JavaScript files to check")
     if strays := scripts.difference(*PAGES.values()):
         parser.error(f"no page in PAGES has {', '.join(strays)}")
@@ -219,6 +237,7 @@ def main() -> int:
     build = Build(args.build.resolve())
     passed = not python or check_python(build, python)
     passed &= not scripts or check_javascript(build)
+    passed &= REFERENCE not in files or CppChecks(build).all_in_reference()
     passed &= not cpp or check_cpp(build, cpp, args.jobs)
     print("lint: passed" if passed else "lint: FAILED")
     return 0 if passed else 1

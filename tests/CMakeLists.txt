@@ -54,7 +54,7 @@ set(tools_runs test_fixtures gpubench_cli)
 set(tune_links gpubench_tools)
 set(tune_runs gpubench_cli)
 set(examples_links gpubench::app)
-set(examples_runs gpubench_examples)
+set(examples_runs gpubench_examples gpubench_basics)
 set(released_runs gpubench_cli)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -3,6 +3,22 @@
 #include "runs.hpp"
 #include "support/gpu.hpp"
 
+TEST_CASE("the basics run as their comments say") {
+  require_gpu();
+  for (const std::string name :
+       {"verifying", "in_place", "contenders", "library_call", "transfers", "tuning"}) {
+    INFO(name);
+    check_all_verified(run_for_results(example("basics") / name, {}, 0).results);
+  }
+  CHECK(run_for_results(example("basics/first_kernel"), {}, 0).results.size() == 3);
+  const auto counted = run_for_results(example("basics/counters"), {}, 0).results.at(0);
+  CHECK(counted.counters.empty() == counted.has_warning("no-counters"));
+  check_failed(
+      run_for_results(example("basics/verifying"), {"--param=round_down=true"}, 1).results.at(0),
+      "8000 still hold the poison");
+  CHECK(run_program(example("basics/in_a_test"), {}).status == 0);
+}
+
 TEST_CASE("reduce_by_key verifies, also at sizes that fill no whole tile") {
   require_gpu();
   const auto rows =
