@@ -16,8 +16,10 @@ int main() try {
     spin(1, stream);
     spin(1, stream);
   };
+  cudaDeviceProp card{};
+  gb::check(cudaGetDeviceProperties(&card, 0));
   std::printf("%s\nThe time in kernels and the gap between them, in µs, %d times in each context\n",
-              gb::detail::describe_current_device().name.c_str(), repeats);
+              card.name, repeats);
   for (int context = 0; context < contexts; ++context) {
     std::printf("%2d", context);
     for (int repeat = 0; repeat < repeats; ++repeat) {

@@ -58,7 +58,7 @@ struct logged_sweep {
   }
 
   void check_whole(std::size_t processes = 1) const {
-    const gb::report run = gb::read_report(folder / "r.json");
+    const gb::report run = read_results(folder / "r.json");
     REQUIRE(run.results.size() == 24);
     for (std::size_t i = 0; i < 24; ++i) {
       REQUIRE(

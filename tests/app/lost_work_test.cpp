@@ -107,7 +107,7 @@ TEST_CASE("no case fails because the reader of what it prints has gone") {
       { exec <&-; touch gone; })",
                                           folder);
   CHECK(ended.err == "0\n");
-  CHECK(statuses(gb::read_report(folder / "r.json")) == std::vector{result_status::ok});
+  CHECK(statuses(read_results(folder / "r.json")) == std::vector{result_status::ok});
 }
 
 TEST_CASE("a full standard output is an error, and costs no file") {
@@ -119,7 +119,7 @@ TEST_CASE("a full standard output is an error, and costs no file") {
     CHECK(ended.status == 2);
     CHECK_THAT(ended.err, ContainsSubstring("'standard output': No space left"));
   }
-  CHECK(gb::read_report(folder / "r.json").context.complete);
+  CHECK(read_results(folder / "r.json").context.complete);
 }
 
 TEST_CASE_METHOD(logged_sweep, "closed streams do not print into the run's files") {

@@ -9,10 +9,9 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/report/json.hpp>
-
 #include "support/paths.hpp"
 #include "support/process.hpp"
+#include "support/reports.hpp"
 
 using Catch::Matchers::ContainsSubstring;
 using gpubench::result_status;
@@ -30,7 +29,7 @@ inline outcome run_for_results(const std::filesystem::path& path,
   const finished_process ended = run_program(path, arguments, folder);
   INFO(ended.err);
   REQUIRE(ended.status == status);
-  return {gpubench::from_json(ended.out), ended.err};
+  return {parse_results(ended.out), ended.err};
 }
 
 inline outcome run_fixture(const std::string& name, std::vector<std::string> arguments,

@@ -188,7 +188,7 @@ TEST_CASE_METHOD(pooled_sweep, "each pass over the sweep has a worker of its own
     workers.insert(pid);
     CHECK((number == line % 12 && workers.size() == 1 + line / 12));
   }
-  const gb::result row = gb::read_report(folder / "r.json").results.at(23);
+  const gb::result row = read_results(folder / "r.json").results.at(23);
   CHECK(row.time.median == gb::summarize(row.process_medians).median);
   CHECK(row.metrics.at(0).value == Approx(11 / row.time.median));
   CHECK_THAT(done.out, ContainsSubstring("3 processes") && ContainsSubstring("±"));
@@ -198,7 +198,7 @@ TEST_CASE_METHOD(pooled_sweep, "each pass over the sweep has a worker of its own
 
 TEST_CASE_METHOD(pooled_sweep, "an interrupted run's rows say that they lack processes") {
   stop_in_case_5(SIGINT);
-  const gb::report partial = gb::read_report(folder / "r.json");
+  const gb::report partial = read_results(folder / "r.json");
   REQUIRE(partial.results.size() == 10);
   CHECK(partial.results[0].has_warning("unfinished"));
   CHECK_THAT(run_program(gpubench_command(), {"merge", "r.json", "-o", "-"}, folder.path()).err,
@@ -241,7 +241,7 @@ TEST_CASE_METHOD(pooled_sweep, "shards of several processes merge") {
   const strings merge{"merge", "r.0.json", "r.1.json", "-o", "r.json"};
   CHECK(run_program(gpubench_command(), merge, folder.path()).status == 0);
   check_whole(3);
-  CHECK(gb::read_report(folder / "r.json").results[0].process_medians.size() == 3);
+  CHECK(read_results(folder / "r.json").results[0].process_medians.size() == 3);
 }
 
 TEST_CASE("no worker starts while another takes times, on any GPU") {

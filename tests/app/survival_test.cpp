@@ -50,13 +50,13 @@ TEST_CASE_METHOD(logged_sweep,
   const finished_process ended = stop_in_case_5(signal, true);
   CHECK(ended.status == 128 + signal);
   CHECK_THAT(ended.err, ContainsSubstring("--resume"));
-  const gb::report partial = gb::read_report(folder / "r.json");
+  const gb::report partial = read_results(folder / "r.json");
   CHECK(statuses(partial) == std::vector(10, result_status::ok));
   CHECK_FALSE(partial.context.complete);
 
   CHECK(run({"--resume"}).status == 0);
   check_whole();
-  CHECK(gb::read_report(folder / "r.json").results[0] == partial.results[0]);
+  CHECK(read_results(folder / "r.json").results[0] == partial.results[0]);
   CHECK(run({"--resume"}).status == 0);
   for (const auto& [number, count] : starts()) CHECK(count == (number == 5 ? 2 : 1));
 }
@@ -157,7 +157,7 @@ TEST_CASE_METHOD(logged_sweep,
     CHECK_THAT(ended.err, ContainsSubstring("File too large"));
     // What had finished may just fit; a part of it never replaces the old file.
     CHECK((folder.read("r.json") == "earlier results" ||
-           !gb::read_report(folder / "r.json").context.complete));
+           !read_results(folder / "r.json").context.complete));
   }
   CHECK(run({"--resume"}).status == 0);
   check_whole();
@@ -195,7 +195,7 @@ TEST_CASE_METHOD(logged_sweep, "each rank of mpirun takes its shard") {
   const finished_process ended = run({"--shard", "auto"});
   INFO(ended.err);
   REQUIRE(ended.status == 0);
-  CHECK(gb::read_report(folder / "r.1.json").results.size() == 12);
+  CHECK(read_results(folder / "r.1.json").results.size() == 12);
   CHECK(run_program(gpubench_command(), {"merge", "r.0.json", "r.1.json", "-o", "r.json"},
                     folder.path())
             .status == 0);

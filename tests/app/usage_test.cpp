@@ -119,7 +119,7 @@ TEST_CASE("a wide table goes whole into a file, with any number of metrics") {
   CHECK(std::ranges::count_if(lines, [](const std::string& line) {
           return line.find(" metric20000 ") != std::string::npos && line.ends_with(" metric1");
         }) == 1);
-  const auto metrics = gpubench::read_report(folder / "r.json").results.at(0).metrics;
+  const auto metrics = read_results(folder / "r.json").results.at(0).metrics;
   REQUIRE(metrics.size() == 20000);
   CHECK(metrics[100] == gpubench::metric{"metric19900", 19900});
 }
@@ -262,7 +262,7 @@ TEST_CASE("a run writes every format with its context, and a name stays text") {
   REQUIRE(ended.status == 0);
   CHECK_THAT(ended.out, ContainsSubstring("host"));
   CHECK_THAT(ended.err, ContainsSubstring("no benchmark read it: unknown --param 'sise'"));
-  const gpubench::report run = gpubench::read_report(folder / "r.json");
+  const gpubench::report run = read_results(folder / "r.json");
   CHECK((run.context.seed == 5 && run.context.complete && !run.context.toolkit.empty()));
   CHECK(run.context.command_line.at(2) == "typed");
   CHECK(run.results.at(0).device == "host");
@@ -289,7 +289,7 @@ TEST_CASE("without a GPU, a plain run falls back on the host and one that asks f
   const finished_process plain = run({"--json", "-"});
   CHECK(plain.status == 0);
   CHECK_THAT(plain.err, ContainsSubstring("only the host benchmarks"));
-  CHECK(gpubench::from_json(plain.out).results.at(0).device == "host");
+  CHECK(parse_results(plain.out).results.at(0).device == "host");
   CHECK(run({"-b", "reverse"}).status == 3);
   CHECK(run({"-d", "all"}).status == 3);
   CHECK(run({"-d", "host"}).err.empty());

@@ -9,9 +9,9 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/core/detail/bound.hpp>
-#include <gpubench/report/json.hpp>
 
 #include "support/paths.hpp"
+#include "support/reports.hpp"
 
 namespace gb = gpubench;
 using Catch::Approx;
@@ -21,7 +21,7 @@ using gb::bound_kind;
 namespace {
 
 struct recorded {
-  gb::report run = gb::read_report(source_dir() / "tests/core/counted.json");
+  gb::report run = read_results(source_dir() / "tests/core/counted.json");
   gb::device_info gpu = run.context.devices.at(0);
 
   gb::result& row(const std::string& name) {

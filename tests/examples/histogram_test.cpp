@@ -68,7 +68,7 @@ TEST_CASE("A profile gives run.csv, with nested rows and rates from the mean") {
   CHECK_THAT(ran.out + ran.err, ContainsSubstring("16/16"));
 
   const auto lines = lines_of(folder.read("out/run.csv"));
-  const auto rows = gpubench::read_report(folder / "r.json").results;
+  const auto rows = read_results(folder / "r.json").results;
   REQUIRE(lines.size() == 17);
   CHECK(lines[0] ==
         "threads_per_block,elements_per_thread,elements,bins,bin_bytes,kernel,element_bytes,"

@@ -38,5 +38,5 @@ inline std::vector<gpubench::result> rows_with_fault(const std::string& fixture,
   INFO(ran.out << ran.err);
   CHECK(ran.status == status);
   CHECK(prints_a_time(ran.out) == (fault == "none"));
-  return gpubench::read_report(folder / "out.json").results;
+  return read_results(folder / "out.json").results;
 }
