@@ -27,7 +27,7 @@ CUDA = (".cu", ".cuh")
 REFERENCE = ROOT / "docs/reference.md"
 CLANG_VERSION = 22
 # A file that the build does not use, for want of one of these, cannot be parsed.
-OPTIONAL_INCLUDE = re.compile(r"^#include <(cuco/|nvbench/|nvcomp|mpi\.h)", re.MULTILINE)
+OPTIONAL_INCLUDE = re.compile(r"^#include <(cuco/|nanobind/|nvbench/|nvcomp|mpi\.h)", re.MULTILINE)
 PAGES = {
     "results": [f"tools/report/{name}.js" for name in ("draw", "charts", "limits", "page")],
     "tuning": ["tools/report/draw.js", "tools/report/tuning.js"],
@@ -227,7 +227,7 @@ def main() -> int:
     listed = output_of(["git", "ls-files", "-z", "-co", "--exclude-standard", "--", *paths])
     files = [file for name in listed.split("\0") if (file := ROOT / name).is_file()]
     cpp = [file for file in files if file.suffix in SOURCES + HEADERS]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     scripts = {str(file.relative_to(ROOT)) for file in files if file.suffix == ".js"}
     if not cpp and not python and not scripts and REFERENCE not in files:
         parser.error("no C++, CUDA, Python or JavaScript files to check")

@@ -1,0 +1,227 @@
+"""Measuring with a plain call."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from . import _core
+from ._hooks import Body, Contender, listed, memory_of
+from ._results import Result, Results, parse
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Policy = int | _core.precise | _core.noise | _core.fixed | _core.timed | _core.steady
+Amount = float | Callable[[], float]
+Contenders = Mapping[str, Body | Sequence[Body] | Mapping[str, Any]]
+
+# A few launches from Python. Unlike the C++ default it does not grow with the operations, since a
+# long chain of them costs about what that allows, and would be judged differently in each run.
+LAUNCH_SECONDS = 200e-6
+DEFAULT_STREAM = 1  # cudaStreamLegacy
+
+
+class Keywords(TypedDict, total=False):
+    reset: Body | None
+    host_reset: Body | None
+    outputs: Any
+    verify: Body | None
+    timer: Literal["auto", "trace", "calibrated", "event", "graph", "host"]
+    cache: Literal["cold", "clean", "warm", "rotate"]
+    host_time: Literal["auto", "counted", "hidden"]
+    warmup: Policy
+    stop: Policy
+    budget_seconds: float
+    batch: int
+    sustain_seconds: float
+    verify_runs: int
+    counters: str | Sequence[str]
+    launch_seconds: float
+    stream: Any
+    items: Amount
+    bytes: Amount
+    flops: Amount
+    reads: Any
+    writes: Any
+    metrics: Mapping[str, Amount | tuple[Amount, str]]
+
+
+class MeasurementWarning(UserWarning):
+    """A reason to doubt a time. Its text starts with the warning's code."""
+
+
+class _Nested(BaseException):
+    """Unwinds a measurement whose body wants one of its own, as an autotuner's first call does."""
+
+
+_turn = threading.Lock()
+_measurer: list[threading.Thread] = []
+
+
+def _in_a_body() -> bool:
+    """Threads that Python did not start, such as autograd's, work for one that it did."""
+    me, dummy = threading.current_thread(), threading._DummyThread
+    return any(t is me or isinstance(me, dummy) and not isinstance(t, dummy) for t in _measurer)
+
+
+def _stream_handle(stream: Any) -> int:
+    _core.current_gpu()
+    if stream is None:
+        torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+        stream = torch and torch.cuda.is_initialized() and torch.cuda.current_stream().cuda_stream
+        stream = stream or (cupy and cupy.cuda.get_current_stream().ptr) or 0
+    if hasattr(stream, "__cuda_stream__"):
+        stream = stream.__cuda_stream__()[1]
+    return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))) or DEFAULT_STREAM
+
+
+def _value(given: Any) -> Any:
+    return given() if callable(given) else given
+
+
+def size_of(given: Any) -> int:
+    """The bytes of arrays and of plain numbers, added up."""
+    parts = [p if isinstance(p, Real) else getattr(p, "nbytes", p) for p in listed(_value(given))]
+    sizes = [int(float(n)) if isinstance(n, Real) else memory_of(n)[1] for n in parts]
+    if any(size < 0 for size in sizes):
+        raise ValueError("a number of bytes cannot be negative")
+    return sum(sizes)
+
+
+class Job:
+    """One measurement, as the extension reads it."""
+
+    def __init__(self, bodies: Contenders, host: bool, keywords: Mapping[str, Any]) -> None:
+        self.options = {"launch_seconds": LAUNCH_SECONDS, **keywords}
+        hooks = self._take("reset", "host_reset", "outputs", "verify")
+        self._work = self._take("items", "bytes", "flops", "reads", "writes", "metrics")
+        if not isinstance(bodies, Mapping):
+            raise TypeError("compare takes a dict of names and bodies")
+        own = {n: dict(b) if isinstance(b, Mapping) else {"body": b} for n, b in bodies.items()}
+        self.contenders = [Contender(name, host, **hooks | h) for name, h in own.items()]
+        self.stream = None if host else _stream_handle(self.options.pop("stream", None))
+        if self.options.get("timer") == "graph" and self.stream == DEFAULT_STREAM:
+            raise ValueError("a graph cannot be captured on the default stream; enter another")
+
+    def _take(self, *keys: str) -> dict[str, Any]:
+        return {key: self.options.pop(key, None) for key in keys}
+
+    def tidy(self) -> None:
+        """Garbage can hold device memory. Running any Python here also lets Ctrl-C through."""
+        if self._collects and gc.get_count()[0] > 500:
+            gc.collect(1)
+
+    def work(self) -> dict[str, Any]:
+        work = {key: float(_value(self._work[key]) or 0) for key in ("items", "bytes", "flops")}
+        metrics = [(str(n), *listed(m), "") for n, m in (self._work["metrics"] or {}).items()]
+        return work | {
+            "reads": size_of(self._work["reads"]),
+            "writes": size_of(self._work["writes"]),
+            "metrics": [(name, float(_value(value)), unit) for name, value, unit, *_ in metrics],
+        }
+
+    def _attempt(self, engine: Callable[[Job], str]) -> Results:
+        self._collects = gc.isenabled()
+        try:
+            _measurer.append(threading.current_thread())
+            gc.disable()
+            return parse(engine(self))
+        except _core.Error as error:
+            wrong = [each for each in self.contenders if each.objection]
+            if len(wrong) != 1 or not str(error).startswith("wrong output"):
+                raise
+            error.args = (": ".join(filter(None, (wrong[0].name, str(error)))),)
+            raise error from wrong[0].objection
+        finally:
+            _measurer.clear()
+            if self._collects:
+                gc.enable()
+            _core.release_cupti()
+
+    def run(self, engine: Callable[[Job], str] = _core.measure) -> Results:
+        if _in_a_body():
+            raise _Nested
+        with _turn, contextlib.suppress(_Nested):
+            return self._attempt(engine)
+        for each in self.contenders:
+            for step in filter(None, (each.reset, each.host_reset, *each.copies, each.why_wrong)):
+                step()
+            each.objection = None
+        with _turn, contextlib.suppress(_Nested):
+            return self._attempt(engine)
+        raise _core.Error("a body or a hook measures something itself in every call")
+
+
+def _as_keyword(flag: re.Match[str]) -> str:
+    seconds, name, value = flag.groups()
+    value = value and "=" + (value if value.isdigit() else repr(value))
+    return f"{seconds}_seconds" if seconds else name.replace("-", "_") + (value or "")
+
+
+def _warn(rows: Results, but: str = "") -> Results:
+    flags = r"--(budget|sustain)|--(batch|cache|timer|host-time)(?: (?!for)(\w+))?"
+    for row in rows:
+        for warning in row.warnings:
+            whose = f" ({row.name})" if row.name else ""
+            text = f"{warning.code}{whose}: {re.sub(flags, _as_keyword, warning.message)}"
+            if warning.code != but:
+                warnings.warn(text, MeasurementWarning, stacklevel=3)
+    return rows
+
+
+def measure(fn: Body | Sequence[Body], name: str = "", **keywords: Unpack[Keywords]) -> Result:
+    """Times the GPU work that `fn()` enqueues."""
+    return next(iter(_warn(Job({name: fn}, False, keywords).run())))
+
+
+def measure_host(fn: Body, name: str = "", **keywords: Unpack[Keywords]) -> Result:
+    """Times `fn()` by the wall clock. It needs no GPU."""
+    return next(iter(_warn(Job({name: fn}, True, keywords).run())))
+
+
+def compare(bodies: Contenders, *, host: bool = False, **keywords: Unpack[Keywords]) -> Results:
+    """Times the bodies interleaved, and each against the first."""
+    return _warn(Job(bodies, host, keywords).run())
+
+
+def copies(data: Any) -> int:
+    """How many bodies `cache="rotate"` needs next, each with its own copy of that much data."""
+    return _core.copies(size_of(data))
+
+
+def _clear_gradients(tensors: list[Any]) -> None:
+    for tensor in tensors:
+        tensor.grad = None
+
+
+def do_bench(
+    fn: Body,
+    warmup: float = 25,
+    rep: float = 100,
+    grad_to_none: Iterable[Any] | None = None,
+    quantiles: Sequence[float] | None = None,
+    return_mode: Literal["min", "max", "mean", "median", "all"] = "mean",
+) -> Any:
+    """As `triton.testing.do_bench`, in milliseconds. It stops at 1%, or after `rep` ms."""
+    if return_mode not in ("min", "max", "mean", "median", "all"):
+        raise ValueError(f"return_mode cannot be {return_mode!r}")
+    if quantiles is not None and not all(0 <= share <= 1 for share in quantiles):
+        raise ValueError("quantiles must be from 0 to 1")
+    keywords: Keywords = {"budget_seconds": max(rep, 1e-3) / 1e3, "stop": _core.precise(1)}
+    if tensors := list(() if grad_to_none is None else grad_to_none):
+        keywords["host_reset"] = lambda: _clear_gradients(tensors)
+    if getattr(fn, "__module__", None) == "triton.runtime.autotuner":
+        keywords["host_time"] = "hidden"  # It ranks kernels, whatever its own hooks cost the host.
+    (row,) = _warn(Job({"": fn}, False, keywords).run(), but="budget")
+    if quantiles is not None:
+        times = [1e3 * _core.quantile(row.samples, share) for share in quantiles]
+        return times[0] if len(times) == 1 else times
+    return [1e3 * t for t in row.samples] if return_mode == "all" else 1e3 * row.time[return_mode]
