@@ -1,6 +1,7 @@
 """What the scripts in this folder share: running programs, and printing Markdown tables."""
 
 import argparse
+import itertools
 import json
 import subprocess
 import sys
@@ -37,7 +38,7 @@ def run_gpubench(command: Command) -> tuple[dict[str, Any], float]:
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print(f"\n{title}\n")
-    for row in (header, ["---"] + ["--:"] * (len(header) - 1), *rows):
+    for row in itertools.chain([header, ["---"] + ["--:"] * (len(header) - 1)], rows):
         print("| " + " | ".join(row) + " |", flush=True)
 
 
