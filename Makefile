@@ -32,7 +32,8 @@ lint: configure
 	python3 cmake/lint.py --jobs $(JOBS) $(FILES)
 
 install:
-	cmake --preset default -DGPUBENCH_FETCH_NVCOMP=OFF -DGPUBENCH_SANITIZE=OFF $(CMAKE_ARGS)
+	cmake --preset default -DGPUBENCH_FETCH_NVCOMP=OFF -DGPUBENCH_SANITIZE=OFF \
+	  -DGPUBENCH_TEST_PYTHON=OFF $(CMAKE_ARGS)
 	cmake --build --preset installed --parallel $(JOBS)
 	cmake --install build --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
