@@ -56,13 +56,12 @@ struct job {
       marked(stream_t on, const Begin& first, const End& last)
           : region(on), at_begin(first), at_end(last) {}
       using region::finish;
+      const Begin& at_begin;
+      const End& at_end;
 
      private:
       void begin() override { at_begin(); }
       void end() override { at_end(); }
-
-      const Begin& at_begin;
-      const End& at_end;
     };
     const action& run = bodies[body].body;
     if (run.takes_region()) {
