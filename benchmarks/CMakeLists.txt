@@ -33,6 +33,8 @@ add_benchmark(with_events SOURCES peers/with_events.cpp LINKS benchmark_workload
 
 add_library(minimal_gpubench OBJECT minimal/with_gpubench.cu)
 target_link_libraries(minimal_gpubench PRIVATE gpubench::gpubench)
+add_library(minimal_front OBJECT EXCLUDE_FROM_ALL minimal/with_nvbench.cu)
+target_link_libraries(minimal_front PRIVATE gpubench::nvbench)
 
 # NVBench's package is an error under an older CMake, or with a toolkit that lacks NVML.
 find_package(CUDAToolkit REQUIRED)

@@ -38,12 +38,14 @@ def usage(command: Command, folder: Path) -> tuple[float, float]:
     return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3
 
 
-def compile_seconds(build: Path, path_end: str) -> float | None:
-    """Repeats the build's own command for each source whose path holds `path_end`."""
+def compile_seconds(build: Path, targets: list[str]) -> float | None:
+    """Repeats the build's own command for each source of those targets."""
     entries = json.loads((build / "compile_commands.json").read_text())
     total = None
     with tempfile.TemporaryDirectory() as folder:
-        for entry in (each for each in entries if path_end in each["file"]):
+        for entry in entries:
+            if not any(f"/{target}.dir/" in entry["command"] for target in targets):
+                continue
             command = shlex.split(entry["command"])
             command[command.index("-o") + 1] = str(Path(folder) / "out.o")
             tries = (usage(command, Path(entry["directory"]))[0] for _ in range(3))
@@ -53,12 +55,14 @@ def compile_seconds(build: Path, path_end: str) -> float | None:
 
 def build_costs(build: Path) -> list[list[str]]:
     rows = []
-    for name, path_end in (
-        ("Compile a minimal benchmark file", "minimal/with_gpubench.cu"),
-        ("Compile NVBench's", "minimal/with_nvbench.cu"),
-        ("Build gpubench::main", str(Path(__file__).resolve().parents[1] / "src") + "/"),
+    for name, targets in (
+        ("Compile a minimal benchmark file", ["minimal_gpubench"]),
+        ("Compile NVBench's", ["minimal_nvbench"]),
+        ("Compile NVBench's against gpubench::nvbench", ["minimal_front"]),
+        ("Build gpubench::main", ["gpubench_app", "gpubench_main"]),
+        ("Build gpubench::nvbench_main on that", ["gpubench_nvbench", "gpubench_nvbench_main"]),
     ):
-        if (seconds := compile_seconds(build, path_end)) is not None:
+        if (seconds := compile_seconds(build, targets)) is not None:
             rows.append([name, f"{seconds:.1f} CPU s"])
     listing = ["-b", "small_cases", "-a", "Blocks=[1:100000]", "--list"]
     seconds, megabytes = usage([build.resolve() / "benchmarks" / "detection", *listing], build)

@@ -1,4 +1,4 @@
-# The installed package: gpubench::gpubench, gpubench::app, gpubench::main and gpubench::cli.
+# The installed package: the targets of share/gpubench/stubs, and gpubench::cli.
 
 if(CMAKE_VERSION VERSION_LESS 3.25)
   set(gpubench_FOUND FALSE)

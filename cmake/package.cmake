@@ -29,7 +29,7 @@ set(package_dir lib/cmake/gpubench)
 # The component "library" is text alone, and installs without building anything.
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
 install(DIRECTORY include/gpubench DESTINATION include)
-install(DIRECTORY cmake/stubs DESTINATION ${data_dir})
+install(DIRECTORY cmake/stubs cmake/nvbench DESTINATION ${data_dir})
 install(FILES LICENSE cmake/dependencies.cmake DESTINATION ${data_dir})
 install(FILES cmake/gpubench-config.cmake cmake/cuda20.cmake "${version_file}"
         DESTINATION ${package_dir})
@@ -50,7 +50,7 @@ install(FILES "${PROJECT_BINARY_DIR}/gpubench.pc" DESTINATION lib/pkgconfig)
 
 install(FILES "${PROJECT_BINARY_DIR}/lib/gpubench/settings.txt" DESTINATION lib/gpubench
         COMPONENT command)
-set(binaries gpubench_cli gpubench_app gpubench_main)
+set(binaries gpubench_cli gpubench_app gpubench_main gpubench_nvbench gpubench_nvbench_main)
 set_target_properties(${binaries} PROPERTIES EXCLUDE_FROM_ALL OFF)
 install(
   TARGETS ${binaries}

@@ -1,4 +1,4 @@
-# Defines gpubench::gpubench, gpubench::app and gpubench::main.
+# Defines gpubench::gpubench, and the libraries app, main, nvbench and nvbench_main.
 #
 # This folder is installed, and find_package(gpubench) adds it to the user's project, so every way
 # of using gpubench gets the same targets. The caller sets gpubench_prefix, which holds include/,
@@ -99,39 +99,50 @@ string(JOIN " " settings ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_CXX_COMPILER_ID}
 # Files refer to the kernels weakly, which by itself takes nothing from an archive.
 set(keep_kernels "LINKER:--undefined=gpubench_detail_kernels")
 
+set(libraries app main nvbench nvbench_main)
+
+# What each library brings with it. `prefix` opens the names of their targets.
+function(gpubench_link_libraries prefix scope)
+  target_link_libraries(${prefix}app ${scope} gpubench::gpubench)
+  target_link_options(${prefix}app INTERFACE "$<HOST_LINK:${keep_kernels}>")
+  target_link_libraries(${prefix}main ${scope} ${prefix}app)
+  target_link_libraries(${prefix}nvbench ${scope} ${prefix}app)
+  target_include_directories(${prefix}nvbench INTERFACE "${gpubench_prefix}/include/gpubench/compat")
+  target_link_libraries(${prefix}nvbench_main ${scope} ${prefix}nvbench)
+endfunction()
+
 set(ready "${gpubench_prefix}/lib/gpubench")
 if(EXISTS "${ready}/settings.txt")
   file(STRINGS "${ready}/settings.txt" built_with ENCODING UTF-8)
   if(built_with STREQUAL settings)
-    foreach(name IN ITEMS app main)
+    foreach(name IN LISTS libraries)
       add_library(gpubench::${name} STATIC IMPORTED GLOBAL)
       set_property(TARGET gpubench::${name} PROPERTY IMPORTED_LOCATION "${ready}/libgpubench_${name}.a")
     endforeach()
-    target_link_libraries(gpubench::app INTERFACE gpubench::gpubench)
-    target_link_options(gpubench::app INTERFACE "$<HOST_LINK:${keep_kernels}>")
-    target_link_libraries(gpubench::main INTERFACE gpubench::app)
+    gpubench_link_libraries(gpubench:: INTERFACE)
     return()
   endif()
   message(STATUS "gpubench: building its libraries for '${settings}'; the installed ones are for "
                  "'${built_with}'")
 endif()
 
-add_library(gpubench_app STATIC EXCLUDE_FROM_ALL app.cpp engines.cpp)
-add_library(gpubench_main STATIC EXCLUDE_FROM_ALL main.cpp)
-add_library(gpubench::app ALIAS gpubench_app)
-add_library(gpubench::main ALIAS gpubench_main)
-target_link_libraries(gpubench_app PUBLIC gpubench::gpubench)
-target_link_options(gpubench_app INTERFACE "$<HOST_LINK:${keep_kernels}>")
-target_link_libraries(gpubench_main PUBLIC gpubench_app)
-set_target_properties(
-  gpubench_app gpubench_main
-  PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF CXX_CLANG_TIDY ""
-             ARCHIVE_OUTPUT_DIRECTORY "$<1:${gpubench_build_dir}/lib/gpubench>")
-file(CONFIGURE OUTPUT "${gpubench_build_dir}/lib/gpubench/settings.txt" CONTENT "@settings@" @ONLY)
+foreach(name IN LISTS libraries)
+  add_library(gpubench_${name} STATIC EXCLUDE_FROM_ALL ${name}.cpp)
+  add_library(gpubench::${name} ALIAS gpubench_${name})
+  set_target_properties(
+    gpubench_${name}
+    PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF CXX_CLANG_TIDY ""
+               ARCHIVE_OUTPUT_DIRECTORY "$<1:${gpubench_build_dir}/lib/gpubench>")
+  if(NOT gpubench_is_top_level)
+    target_compile_options(gpubench_${name} PRIVATE -w)
+  endif()
+endforeach()
+target_sources(gpubench_app PRIVATE engines.cpp)
+gpubench_link_libraries(gpubench_ PUBLIC)
 if(NOT gpubench_is_top_level)
-  target_compile_options(gpubench_app PRIVATE -w)
-  target_compile_options(gpubench_main PRIVATE -w)
+  set_target_properties(gpubench_nvbench PROPERTIES SYSTEM ON)
 endif()
+file(CONFIGURE OUTPUT "${gpubench_build_dir}/lib/gpubench/settings.txt" CONTENT "@settings@" @ONLY)
 
 # By a command of our own, as a project that only calls libraries has not enabled CUDA.
 if(GPUBENCH_KERNELS AND CUDAToolkit_NVCC_EXECUTABLE)
@@ -150,5 +161,6 @@ endif()
 
 # Whatever the build type: the engines run between samples, and the rest only parses and prints,
 # which is not worth the optimiser's time in every user's build.
-set_source_files_properties(app.cpp main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(app.cpp main.cpp nvbench.cpp nvbench_main.cpp
+                            PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(engines.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,0 +1,2 @@
+// gpubench::nvbench
+#include <gpubench/compat/nvbench/detail/program.hpp>
