@@ -40,7 +40,7 @@ add_executable(gpubench_cli main.cpp)
 add_executable(gpubench::cli ALIAS gpubench_cli)
 target_link_libraries(gpubench_cli PRIVATE gpubench_tools)
 gpubench_sanitize(gpubench_cli)
-add_dependencies(gpubench_cli gpubench_main) # `run` and `tune` link it.
+add_dependencies(gpubench_cli gpubench_main gpubench_nvbench_main) # `run` and `tune` link them.
 set_target_properties(gpubench_cli PROPERTIES OUTPUT_NAME gpubench
                                               RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -48,16 +48,17 @@ fs::path build(build_cache& cache, const strings& sources, bool sweep, const ter
     if (made.tool) io.err << made.tool->out << made.tool->err << std::flush;
     if (made.file.empty()) throw usage_error(step + " failed: the compiler " + made.tool->ending());
     used.insert({made.file, made.record});
-    return made.file.native();
+    return made;
   };
   auto compilers = mapped(sources, [&](const std::string& source) {
     return std::async([&] { return cache.compile(cache.key_of(source), source); });
   });
-  strings objects;
+  std::vector<product> objects;
+  objects.reserve(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) {
     objects.push_back(take(compilers[i].get(), "compiling " + sources[i]));
   }
-  const fs::path program = take(cache.link(objects, fs::path(sources[0]).stem()), "linking");
+  const fs::path program = take(cache.link(objects, fs::path(sources[0]).stem()), "linking").file;
   for (const fs::path& entry : fs::directory_iterator(cache.folder())) {
     if (std::error_code busy; sweep && !used.contains(entry)) remove_all(entry, busy);
   }
@@ -85,7 +86,8 @@ int run_main(command_line& line, const terminal& io) {
     chosen.cuda |= source.ends_with(".cu");
     chosen.times_host_code |= !source.ends_with(".cu") ||
                               text.find("_HOST(") != std::string::npos ||
-                              text.find("measure_host") != std::string::npos;
+                              text.find("measure_host") != std::string::npos ||
+                              text.find("set_is_cpu_only") != std::string::npos;
     source = fs::absolute(source);
   }
   const fs::path root = cache_root();

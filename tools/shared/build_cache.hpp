@@ -125,11 +125,17 @@ class build_cache {
     });
   }
 
-  product link(const strings& objects, const std::string& name) {
+  product link(const std::vector<product>& compiled, const std::string& name) {
+    strings objects;
+    strings read;
+    for (const product& object : compiled) {
+      objects.push_back(object.file);
+      append(read, object.inputs);
+    }
     const std::string key = key_of(join(objects, "\n"));
     if (auto kept = find(key)) return *kept;
     const temporary_folder scratch(folder_);
-    strings command = tools_.link(objects, scratch / name);
+    strings command = tools_.link(objects, read, scratch / name);
     append(command, {"-Xlinker", "--trace"});
     product made = make(key, command, scratch / name, {}, [&](const finished_process& linker) {
       strings inputs = objects;

@@ -66,6 +66,11 @@ toolchain::toolchain(toolchain_options chosen) : chosen_(std::move(chosen)) {
     check_path(folder, "move gpubench to another folder");
   }
   compiling_ = {"-DNDEBUG", "-DFMT_HEADER_ONLY=1", "-I" + headers.native()};
+  // A system folder, so that an NVBench which the user's flags name comes first.
+  nvbench_headers_ = headers / "gpubench/compat";
+  append(compiling_, {"-isystem", nvbench_headers_});
+  nvbench_libraries_ = {libraries / "libgpubench_nvbench_main.a",
+                        libraries / "libgpubench_nvbench.a"};
   if (!chosen_.warnings) compiling_.emplace_back("-w");
   if (exists(third_party)) append(compiling_, {"-isystem", third_party});
   if (!user_gave({"-std", "--std"})) compiling_.emplace_back("-std=c++20");
@@ -133,9 +138,13 @@ strings toolchain::compile(const fs::path& source, const fs::path& object,
   return command;
 }
 
-strings toolchain::link(const strings& objects, const fs::path& program) const {
+strings toolchain::link(const strings& objects, const strings& inputs,
+                        const fs::path& program) const {
+  const bool for_nvbench = std::ranges::any_of(
+      inputs, [&](const std::string& file) { return file.starts_with(nvbench_headers_.native()); });
+  const strings front = for_nvbench ? nvbench_libraries_ : strings{};
   strings command = common_;
-  for (const strings& part : {objects, {"-o", program}, chosen_.flags, libraries_}) {
+  for (const strings& part : {objects, {"-o", program}, chosen_.flags, front, libraries_}) {
     append(command, part);
   }
   return command;
@@ -149,7 +158,7 @@ std::string toolchain::identity() const {
     parts.push_back(environment(name));
   }
   append(parts, compile({}, {}, {}));
-  append(parts, link({}, {}));
+  append(parts, link({}, {}, {}));
   return join(parts, "\n");
 }
 

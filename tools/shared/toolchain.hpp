@@ -36,7 +36,9 @@ class toolchain {
   /// The files that it reads are listed in `inputs`, as a Makefile's rule.
   [[nodiscard]] strings compile(const fs::path& source, const fs::path& object,
                                 const fs::path& inputs) const;
-  [[nodiscard]] strings link(const strings& objects, const fs::path& program) const;
+  /// `inputs` are the files that the objects were compiled from, which decide whose main they get.
+  [[nodiscard]] strings link(const strings& objects, const strings& inputs,
+                             const fs::path& program) const;
 
   /// What the compiler says of itself.
   [[nodiscard]] const std::string& version() const { return version_; }
@@ -50,6 +52,8 @@ class toolchain {
   strings common_;
   strings compiling_;
   strings libraries_;
+  strings nvbench_libraries_;
+  fs::path nvbench_headers_;
   std::string version_;
 };
 

@@ -98,8 +98,9 @@ class builder {
   build link(const product& object, bool shared, const stop_check& stop) {
     build made{object, shared, std::make_shared<temporary_folder>(cache_.folder())};
     const finished_process tool =
-        object.file.empty() ? *object.tool
-                            : run_process(cache_.tools().link({object.file}, made.program()), stop);
+        object.file.empty()
+            ? *object.tool
+            : run_process(cache_.tools().link({object.file}, object.inputs, made.program()), stop);
     if (tool.status == 0) return made;
     const std::string messages = tool.err + tool.out;
     throw_unless_variants_fault(messages);
