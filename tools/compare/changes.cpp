@@ -45,11 +45,13 @@ std::vector<history> histories_of(std::span<const run_pair> rounds) {
   return rows;
 }
 
-std::vector<std::string> context_notes(const run_context& base, const run_context& next) {
+std::vector<std::string> context_notes(const report& base, const report& next) {
+  const bool was_nvbench = std::ranges::any_of(base.results, by_nvbench);
+  const bool across_tools = was_nvbench != std::ranges::any_of(next.results, by_nvbench);
   std::map<std::string, std::array<std::string, 2>> facts;
   std::vector<std::string> notes;
   for (const std::size_t i : {0U, 1U}) {
-    const run_context& context = i == 0 ? base : next;
+    const run_context& context = (i == 0 ? base : next).context;
     for (const auto& [name, value] : context.settings) facts[name][i] = value;
     facts["seed"][i] = std::to_string(context.seed);
     facts["toolkit"][i] = context.toolkit;
@@ -58,6 +60,13 @@ std::vector<std::string> context_notes(const run_context& base, const run_contex
     if (!context.complete) {
       notes.push_back(std::string(i == 0 ? "The base" : "The new") + " run is incomplete.");
     }
+  }
+  if (across_tools) {  // NVBench's file holds none of the facts.
+    notes.push_back(std::string("The methods differ: NVBench measured the ") +
+                    (was_nvbench ? "base" : "new run") +
+                    ", and gpubench the other. GPU rows are compared on raw events, and the "
+                    "intervals allow for the rest.");
+    return notes;
   }
   for (const auto& [name, values] : facts) {
     if (values[0] == values[1]) continue;
@@ -85,7 +94,7 @@ change_list compare_rounds(std::span<const run_pair> rounds, const change_rules&
     return row_judge(row.timed, rules).judge(rule);
   };
   return {.rows = mapped(rows, change_of),
-          .notes = context_notes(rounds.back().base->context, rounds.back().next->context),
+          .notes = context_notes(*rounds.back().base, *rounds.back().next),
           .rounds = rounds.size(),
           .threshold_percent = rules.threshold_percent};
 }

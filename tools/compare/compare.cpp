@@ -39,8 +39,8 @@ int compare_main(command_line& line, const terminal& io) {
   if (!line.parse()) return exit_status::success;
 
   const output_claims held = check.claim({base_path, new_path});
-  const report base = load_report(base_path);
-  const report next = load_report(new_path);
+  const report base = load_any_report(base_path);
+  const report next = load_any_report(new_path);
   const change_rules rules{check.threshold_percent, spread_percent, check.allow};
   return check.conclude(compare_runs(base, next, rules), io);
 }

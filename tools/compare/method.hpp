@@ -64,6 +64,32 @@ inline bool measured_apart(const sourced_row& side) {
                                          std::ranges::any_of(side.run.context.settings, sustains));
 }
 
+/// What it takes, at worst, to write back most of L2.
+inline double write_back_seconds(const sourced_row& side) {
+  const device_info* const gpu = device_of(side.row, side.run.context);
+  const bool known = gpu != nullptr && gpu->l2_bytes > 0 && gpu->peak_bytes_per_second > 0;
+  return known ? 0.6 * static_cast<double>(gpu->l2_bytes) / gpu->peak_bytes_per_second : unbounded;
+}
+
+/// NVBench's flush leaves all of L2 dirty, it loads the GPU for longer, and it hides the host's
+/// work unless told otherwise. The bounds are the most that was measured on an H100.
+inline method_effect effect_of_leaving_nvbench(const sourced_row& theirs, const sourced_row& ours) {
+  const result& was = theirs.row;
+  const result& is = ours.row;
+  double rise = 0.03;
+  double fall = 0.03;
+  if (is.device != host_device_name) {
+    const double shift = std::min(0.5, (write_back_seconds(ours) + 1e-6) / was.time.median);
+    const double clocks = is.gpu.sm_clock_hz && was.gpu.sm_clock_hz
+                              ? std::log(*is.gpu.sm_clock_hz / *was.gpu.sm_clock_hz)
+                              : 0;
+    rise += std::log1p(shift) + std::max(-clocks, 0.0);
+    fall += -std::log1p(-shift) + std::max(clocks, 0.0);
+    if (is.has_warning("escaped-work") || is.has_warning("host-paced")) rise = unbounded;
+  }
+  return {rise, fall, true, {"NVBench and gpubench measure differently; measure both with one"}};
+}
+
 /// The bounds are the most that was measured on an H100.
 inline method_effect effect_of_upgrade(const sourced_row& older, const sourced_row& newer,
                                        std::optional<timer_kind> timer) {
@@ -72,13 +98,8 @@ inline method_effect effect_of_upgrade(const sourced_row& older, const sourced_r
   const double seconds = time_on(was, timer).median;
   method_effect effect;
   if (is.dirty_share > 0.0) {
-    // At worst the body writes back most of L2.
-    const device_info* const gpu = device_of(is, newer.run.context);
-    const bool known = gpu != nullptr && gpu->l2_bytes > 0 && gpu->peak_bytes_per_second > 0;
-    const double debt_seconds =
-        known ? 0.6 * static_cast<double>(gpu->l2_bytes) / gpu->peak_bytes_per_second : unbounded;
     effect.never_same = true;
-    effect.add(std::log1p(std::min(0.35, debt_seconds / seconds) + 0.01), 0,
+    effect.add(std::log1p(std::min(0.35, write_back_seconds(newer) / seconds) + 0.01), 0,
                "the older gpubench's cold left no dirty lines in L2; run the newer with --cache "
                "clean, or measure both with one version");
   }
@@ -111,11 +132,22 @@ inline method_effect effect_of_upgrade(const sourced_row& older, const sourced_r
 inline method_effect effect_of_methods(const sourced_row& before, const sourced_row& after,
                                        std::optional<timer_kind> timer) {
   method_effect effect;
-  if (by_older_method(before) && !by_older_method(after)) {
+  if (by_nvbench(before.row) && !by_nvbench(after.row)) {
+    effect = effect_of_leaving_nvbench(before, after);
+  } else if (by_nvbench(after.row) && !by_nvbench(before.row)) {
+    effect = effect_of_leaving_nvbench(after, before);
+    std::swap(effect.most_rise, effect.most_fall);
+  } else if (by_older_method(before) && !by_older_method(after)) {
     effect = effect_of_upgrade(before, after, timer);
   } else if (by_older_method(after) && !by_older_method(before)) {
     effect = effect_of_upgrade(after, before, timer);
     std::swap(effect.most_rise, effect.most_fall);
+  }
+  if (before.row.has_warning("mean-only") != after.row.has_warning("mean-only")) {
+    // A median lies within one standard deviation of the mean.
+    const summary& time = (before.row.has_warning("mean-only") ? before : after).row.time;
+    const double apart = std::log1p(time.stddev / time.mean);
+    effect.add(apart, apart, "one time is a mean and the other a median; measure both again");
   }
   const auto unseen = [&](const result& row) {
     return misses_work(row, timer.value_or(row.timer)) ? unbounded : 0;

@@ -12,12 +12,13 @@
 #include <fmt/format.h>
 
 #include <gpubench/report/console.hpp>
+#include <gpubench/report/detail/json_writer.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/markdown.hpp>
 
 #include "compare/changes.hpp"
 #include "compare/facts.hpp"
 #include "compare/matching.hpp"
-#include "shared/json_writer.hpp"
 
 namespace gpubench::detail::tools {
 

@@ -1,128 +1,19 @@
 // `gpubench export`: a result file in other tools' formats.
-#include <algorithm>
-#include <bit>
 #include <map>
 #include <set>
-#include <tuple>
 
+#include <gpubench/compat/nvbench/detail/json.hpp>
 #include <gpubench/report/csv.hpp>
+#include <gpubench/report/detail/json_writer.hpp>
 #include <gpubench/report/markdown.hpp>
 
 #include "export/trace.hpp"
-#include "shared/json_writer.hpp"
 #include "verbs.hpp"
 
 namespace gpubench::detail::tools {
 namespace {
 
-using device_key = std::tuple<bool, int, std::string>;
-using device_ids = std::map<device_key, std::size_t>;
-
-device_key key_of(const result& row) {
-  return {row.device == host_device_name, row.device_index.value_or(0), row.device};
-}
-
-/// NVBench's scripts read only its "cold" GPU tags, so every clock and cache mode goes there.
-json nvbench_summaries(const result& row) {
-  json all = json::array();
-  if (row.status != result_status::ok) return all;
-  const auto add_text = [&](const std::string& tag, const char* type, const std::string& value) {
-    const json data{{"name", "value"}, {"type", type}, {"value", value}};
-    all.push_back({{"tag", "nv/cold/" + tag}, {"data", json::array({data})}});
-  };
-  const auto add = [&](const std::string& tag, double value) {
-    if (std::isfinite(value)) add_text(tag, "float64", exact_text(value));
-  };
-  const summary& time = row.time;
-  add_text("sample_size", "int64", std::to_string(time.count));
-  add("time/gpu/min", time.min);
-  add("time/gpu/q1", time.q1);
-  add("time/gpu/median", time.median);
-  add("time/gpu/q3", time.q3);
-  add("time/gpu/max", time.max);
-  add("time/gpu/mean", time.mean);
-  add("time/gpu/stdev/absolute", time.stddev);
-  add("time/gpu/stdev/relative", time.stddev / time.mean);
-  add("time/gpu/iqr/absolute", time.q3 - time.q1);
-  add("time/gpu/iqr/relative", (time.q3 - time.q1) / time.median);
-  if (row.gpu.sm_clock_hz) add("sm_clock_rate/mean", *row.gpu.sm_clock_hz);
-  for (const auto& [name, value, unit] : row.metrics) {
-    if (name == "items_per_second") add("bw/item_rate", value);
-    if (name == "bandwidth") add("bw/global/bytes_per_second", value);
-    if (name == "peak_share") add("bw/global/utilization", value / 100);
-  }
-  return all;
-}
-
-struct nvbench_axis {
-  std::size_t widest = 0;  ///< The last alternative of `axis_value` that is needed.
-  bool powers_of_two = true;
-
-  void take(const axis_value& value) {
-    const auto* whole = std::get_if<std::int64_t>(&value);
-    widest = std::max(widest, value.index());
-    powers_of_two = powers_of_two && whole != nullptr && *whole > 0 &&
-                    std::has_single_bit(static_cast<std::uint64_t>(*whole));
-  }
-
-  [[nodiscard]] const char* type() const {
-    return std::array{"int64", "float64", "string"}[widest];
-  }
-};
-
-void write_nvbench_benchmark(json_writer& out, const row_list& rows, const device_ids& ids) {
-  name_index names;
-  std::map<std::string, nvbench_axis> axes;
-  std::set<std::size_t> devices;
-  for (const result* row : rows) {
-    devices.insert(ids.at(key_of(*row)));
-    for (const auto& [name, value] : row->axes) {
-      names(name);
-      axes[name].take(value);
-    }
-  }
-  const auto declared = mapped(names.names(), [&](const std::string& name) -> json {
-    return {{"name", name},
-            {"type", axes[name].type()},
-            {"flags", axes[name].powers_of_two ? "pow2" : ""}};
-  });
-  const auto value_of = [&](const coordinate& at) -> json {
-    return {{"name", at.name}, {"type", axes[at.name].type()}, {"value", value_text(at.value)}};
-  };
-  const json head{{"name", full_name(*rows.front())}, {"devices", devices}, {"axes", declared}};
-  out.with_list(head, "states", [&] {
-    for (const result* row : rows) {
-      const std::size_t id = ids.at(key_of(*row));
-      const bool failed = row->status == result_status::failed;
-      out.value({{"name", case_label("Device=" + std::to_string(id), row->axes)},
-                 {"device", id},
-                 {"axis_values", mapped(row->axes, value_of)},
-                 {"summaries", nvbench_summaries(*row)},
-                 {"is_skipped", row->status != result_status::ok},
-                 {"skip_reason", (failed ? "failed: " : "") + row->reason}});
-    }
-  });
-}
-
-std::string to_nvbench(const report& run) {
-  // From 0, the host last, so that the ordinal of the GPU that a run happened to get does not keep
-  // two files from matching.
-  device_ids ids;
-  for (const result& row : run.results) ids[key_of(row)];
-  json devices = json::array();
-  for (auto& [device, id] : ids) {
-    id = devices.size();
-    devices.push_back({{"id", id}, {"name", std::get<2>(device)}});
-  }
-  const json format{{"major", 1}, {"minor", 0}, {"patch", 0}, {"string", "1.0.0"}};
-  const json meta{{"argv", run.context.command_line}, {"version", {{"json", format}}}};
-  json_writer out;
-  out.with_list({{"meta", meta}, {"devices", devices}}, "benchmarks", [&] {
-    for (const auto& rows : group_by(run.results, full_name))
-      write_nvbench_benchmark(out, rows, ids);
-  });
-  return std::move(out).text();
-}
+std::string to_nvbench(const report& run) { return nvbench::detail::json_file::text_of(run); }
 
 /// A counter is a key of its row, so one named as a key of the format gets "metric_" before it.
 std::string counter_name(const result& row, std::string name) {
@@ -226,7 +117,7 @@ int export_main(command_line& line, const terminal& io) {
   if (!line.parse()) return exit_status::success;
 
   const output_claims held = claim_outputs({{output, "--output"}}, {input});
-  write_output(output, writers.at(format)(load_report(input)), io);
+  write_output(output, writers.at(format)(load_any_report(input)), io);
   return exit_status::success;
 }
 

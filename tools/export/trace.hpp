@@ -4,9 +4,10 @@
 #include <map>
 #include <string>
 
+#include <gpubench/report/detail/json_writer.hpp>
+#include <gpubench/report/detail/serialize.hpp>
 #include <gpubench/report/detail/tabulate.hpp>
 
-#include "shared/json_writer.hpp"
 #include "shared/timeline.hpp"
 
 namespace gpubench::detail::tools {

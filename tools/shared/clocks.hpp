@@ -10,6 +10,11 @@
 
 namespace gpubench::detail::tools {
 
+/// The `stopped_by` of a row that was read from NVBench's own file.
+inline constexpr std::string_view nvbench_mark = "NVBench";
+
+inline bool by_nvbench(const measurement& row) { return row.stopped_by == nvbench_mark; }
+
 inline bool misses_work(const measurement& row, timer_kind timer) {
   return timer == timer_kind::trace && row.has_warning("records-miss-work");
 }

@@ -4,12 +4,26 @@
 #include <gpubench/report/json.hpp>
 
 #include "shared/files.hpp"
+#include "shared/nvbench_file.hpp"
 
 namespace gpubench::detail::tools {
 
 report load_report(const std::string& path) { return read_report(path); }
-report parse_report(std::string_view text) { return from_json(text); }
 std::string report_text(const report& run) { return to_json(run); }
+
+report parse_report(std::string_view text) try {
+  return from_json(text);
+} catch (const usage_error&) {
+  if (std::optional<report> foreign = from_nvbench(text)) return std::move(*foreign);
+  throw;
+}
+
+report load_any_report(const std::string& path) {
+  return while_doing("reading '" + path + "'", [&] {
+    const std::string text = read_file(path);
+    return in_context(path, [&] { return parse_report(text); });
+  });
+}
 
 report parse_printed_report(std::string_view output) {
   const std::size_t start = output.find(R"({"format")");

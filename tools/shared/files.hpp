@@ -24,6 +24,8 @@ struct terminal {
 
 // These wrap report/json.hpp, which is slow to compile, so that the command compiles it once.
 report load_report(const std::string& path);
+/// These two read NVBench's own files too.
+report load_any_report(const std::string& path);
 report parse_report(std::string_view text);
 /// What a program wrote to `--json -`, after whatever it printed before main.
 report parse_printed_report(std::string_view output);

@@ -1,7 +1,9 @@
 // The keys of a tuning folder's files. They are kept for ever: one may be added, but never changed.
 #pragma once
 
-#include "shared/json_writer.hpp"
+#include <gpubench/report/detail/json_writer.hpp>
+#include <gpubench/report/detail/serialize.hpp>
+
 #include "tune/store/records.hpp"
 
 namespace gpubench::detail::tools::tuning {
