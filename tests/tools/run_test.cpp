@@ -256,3 +256,12 @@ TEST_CASE("run compiles a benchmark file with nvcc, and it runs without a GPU") 
   CHECK(refused.status == 3);
   CHECK(refused.err.starts_with("my kernel: no "));
 }
+
+TEST_CASE("under nvcc, a library's main comes before gpubench's") {
+  const desk here;
+  here.write("own.cpp", "int main() { return 7; }");
+  here.write("empty.cu", "");
+  const strings script{"-c", "c++ -c own.cpp && ar rcs libown.a own.o"};
+  REQUIRE(run_program("sh", script, here.path()).status == 0);
+  CHECK(here.run({"empty.cu", "--", "-L.", "-lown"}).status == 7);
+}

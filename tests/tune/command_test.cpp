@@ -94,7 +94,7 @@ GPUBENCH_HOST(work, gb::types<TUNE_T>("T{ct}"));
 
 // Once the links in the file "spare" are used up, each does what the file "death" says.
 const std::string mortal_compiler = R"(#!/bin/sh
-case "$*" in *libgpubench_main.a*)
+case "$*" in *-lgpubench_main*)
   if [ -e spare ]; then
     read -r left <spare
     [ "$left" -gt 0 ] || . ./death

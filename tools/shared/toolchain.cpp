@@ -69,8 +69,6 @@ toolchain::toolchain(toolchain_options chosen) : chosen_(std::move(chosen)) {
   // A system folder, so that an NVBench which the user's flags name comes first.
   nvbench_headers_ = headers / "gpubench/compat";
   append(compiling_, {"-isystem", nvbench_headers_});
-  nvbench_libraries_ = {libraries / "libgpubench_nvbench_main.a",
-                        libraries / "libgpubench_nvbench.a"};
   if (!chosen_.warnings) compiling_.emplace_back("-w");
   if (exists(third_party)) append(compiling_, {"-isystem", third_party});
   if (!user_gave({"-std", "--std"})) compiling_.emplace_back("-std=c++20");
@@ -78,7 +76,8 @@ toolchain::toolchain(toolchain_options chosen) : chosen_(std::move(chosen)) {
   if (!user_gave({"-O", "--optimize"})) {
     compiling_.emplace_back(chosen_.times_host_code ? "-O3" : "-O1");
   }
-  libraries_ = {libraries / "libgpubench_main.a", libraries / "libgpubench_app.a"};
+  // Not by their paths, which nvcc would put before a library of the user's that has a main.
+  libraries_ = {"-L", libraries, "-lgpubench_main", "-lgpubench_app"};
 
   std::error_code absent;
   const fs::path toolkit =
@@ -142,7 +141,8 @@ strings toolchain::link(const strings& objects, const strings& inputs,
                         const fs::path& program) const {
   const bool for_nvbench = std::ranges::any_of(
       inputs, [&](const std::string& file) { return file.starts_with(nvbench_headers_.native()); });
-  const strings front = for_nvbench ? nvbench_libraries_ : strings{};
+  const strings front =
+      for_nvbench ? strings{"-lgpubench_nvbench_main", "-lgpubench_nvbench"} : strings{};
   strings command = common_;
   for (const strings& part : {objects, {"-o", program}, chosen_.flags, front, libraries_}) {
     append(command, part);

@@ -52,7 +52,6 @@ class toolchain {
   strings common_;
   strings compiling_;
   strings libraries_;
-  strings nvbench_libraries_;
   fs::path nvbench_headers_;
   std::string version_;
 };

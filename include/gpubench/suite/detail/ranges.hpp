@@ -1,6 +1,7 @@
 // Inclusive ranges of axis values.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -48,10 +49,13 @@ inline value_list make_range(double first, double last, double step) {
   for (std::size_t i = 0; i <= static_cast<std::size_t>(steps); ++i) {
     double value = first + static_cast<double>(i) * step;
     if (i > 0 && std::abs(value) < std::abs(step) * 1e-9) value = 0;
-    // Through 14 digits, so that 0.1 + 2 * 0.1 is the 0.3 that the user means.
+    // Through 14 digits, so that 0.1 + 2 * 0.1 is the 0.3 that the user means; and through fewer
+    // where the sum has cancelled some.
+    const double lost = value == 0 ? 0 : std::ceil(std::log10(std::abs(first / value)));
+    const int digits = 14 - static_cast<int>(std::clamp(lost, 0.0, 13.0));
     std::array<char, 32> text{};
     const auto written = std::to_chars(text.data(), text.data() + text.size(), value,
-                                       std::chars_format::general, 14);
+                                       std::chars_format::general, digits);
     std::from_chars(text.data(), written.ptr, value);
     range.listed.emplace_back(value);
   }
