@@ -10,11 +10,11 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
-/// The most that launching explains. A library takes up to three times as long as a bare launch,
-/// and as long again to begin.
+/// The most that launching explains. A library such as cuBLAS takes three times as long as a bare
+/// launch, and five times just after the host has waited.
 inline double launch_allowance(const device_traits& traits, std::size_t operations,
                                std::size_t calls) {
-  return 3 * traits.launch_seconds * static_cast<double>(std::max(operations, calls) + calls);
+  return traits.launch_seconds * static_cast<double>(5 * std::max(operations, calls) + calls);
 }
 
 /// Without records: how many launches a gated sample can hold that would cost more than they run.

@@ -44,9 +44,9 @@ class stopping_rule {
     const std::vector<double>& baseline = bodies[0].times(clock);
     double tick = traits_.resolution_seconds(clock) / batch_;
     // Each context has its own gap between kernels, so more precision would not repeat. And the
-    // last quarter of a percent would take a noisy body as long again.
+    // last half of a percent would take a noisy body four times as long.
     if (by_default_ && bodies.size() == 1 && bodies[0].has_gaps()) {
-      tick = std::max({tick, traits_.gap_spread_seconds, 0.0075 * median_of(baseline)});
+      tick = std::max({tick, traits_.gap_spread_seconds, 0.01 * median_of(baseline)});
     }
     if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
 
