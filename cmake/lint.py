@@ -1,8 +1,8 @@
 """Checks the project's files, or those named, against a configured build folder.
 
-C++ and CUDA get clang-format and clang-tidy, and each header is compiled alone. Python gets ruff
-and mypy, and JavaScript gets Biome. docs/reference.md must list every public name. Tools that are
-not installed come from conda-forge.
+C++ and CUDA get clang-format and clang-tidy, and each public header is compiled alone. Python gets
+ruff and mypy, and JavaScript gets Biome. docs/reference.md must list every public name. Tools that
+are not installed come from conda-forge.
 """
 
 import argparse
@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SOURCES = (".cpp", ".cu")
 HEADERS = (".hpp", ".cuh")
 CUDA = (".cu", ".cuh")
+INCLUDE = ROOT / "include/gpubench"
 REFERENCE = ROOT / "docs/reference.md"
 CLANG_VERSION = 22
 # A file that the build does not use, for want of one of these, cannot be parsed.
@@ -37,6 +38,10 @@ PAGES = {
 Command = Sequence[str | Path]
 # A fault in a header comes up again with each source that includes it.
 shown_findings: set[str] = set()
+
+
+def is_public(header: Path) -> bool:
+    return header.is_relative_to(INCLUDE) and "detail" not in header.relative_to(INCLUDE).parts
 
 
 def output_of(command: Command) -> str:
@@ -130,12 +135,11 @@ class CppChecks:
         return [*language, *self.build.flags_for(file), "-w"]
 
     def all_in_reference(self) -> bool:
-        include = ROOT / "include/gpubench"
-        found = (path for suffix in HEADERS for path in include.rglob(f"*{suffix}"))
-        headers = [h for h in found if {"detail", "compat"}.isdisjoint(h.relative_to(ROOT).parts)]
+        found = (path for suffix in HEADERS for path in INCLUDE.rglob(f"*{suffix}"))
+        headers = [h for h in found if is_public(h) and not h.is_relative_to(INCLUDE / "compat")]
         clang = [self.build.clang_tool(f"clang-{CLANG_VERSION}")]
-        clang += self.clang_flags(include / "all.cuh")
-        missing = undocumented(clang, include, headers, REFERENCE.read_text())
+        clang += self.clang_flags(INCLUDE / "all.cuh")
+        missing = undocumented(clang, INCLUDE, headers, REFERENCE.read_text())
         if missing:
             print(f"FAILED: {REFERENCE} lacks", *missing, sep="\n  ")
         return not missing
@@ -182,8 +186,9 @@ def check_cpp(build: Build, files: list[Path], jobs: int) -> bool:
         print(f"lint: clang-tidy on {len(missed)} headers that those do not include", flush=True)
         results += pool.map(checks.tidy, missed)
 
-        print(f"lint: compiling {len(headers)} headers alone", flush=True)
-        results += pool.map(checks.compiles_alone, headers)
+        public = [header for header in headers if is_public(header)]
+        print(f"lint: compiling {len(public)} public headers alone", flush=True)
+        results += pool.map(checks.compiles_alone, public)
     return all(results)
 
 

@@ -137,7 +137,7 @@ TEST_CASE("a run that has no memory for its plan says so") {
   CHECK_THAT(ended.err, ContainsSubstring("out of host memory while planning"));
 }
 
-TEST_CASE("--shard auto knows each launcher, and refuses a batch script without srun") {
+TEST_CASE("an automatic shard knows each launcher, and refuses a batch script without srun") {
   const auto part = [](const std::string& variables) {
     const finished_process ended = in_shell(
         "env -i " + variables + R"( "$0" -b logged --shard auto --list)", scratch_folder());

@@ -222,7 +222,7 @@ TEST_CASE("Data that cannot work does not compile, and the message says why") {
                    CUDA_HEADERS, "wrong.cpp"},
                   folder.path());
   CHECK_THAT(compiled.err, ContainsSubstring("a buffer copies only its elements' own bytes") &&
-                               ContainsSubstring("a codec gets only its elements' own bytes") &&
+                               ContainsSubstring("round_trip compresses the elements' own bytes") &&
                                ContainsSubstring("include <gpubench/verify.cuh>") &&
                                ContainsSubstring("all_close needs elements that consist of"));
 }

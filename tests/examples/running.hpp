@@ -28,7 +28,8 @@ inline void check_all_verified(const std::vector<gpubench::result>& rows) {
   }
 }
 
-/// The rows of a fixture's benchmark with one planted fault. Only without one may it print a time.
+/// The rows of a fixture's benchmark with one planted fault. Only without one may it print a time,
+/// but for that of a contender named "sound".
 inline std::vector<gpubench::result> rows_with_fault(const std::string& fixture,
                                                      const std::string& benchmark,
                                                      const std::string& fault, int status) {
@@ -37,6 +38,10 @@ inline std::vector<gpubench::result> rows_with_fault(const std::string& fixture,
                                                   "--samples", "3", "--json", folder / "out.json"});
   INFO(ran.out << ran.err);
   CHECK(ran.status == status);
-  CHECK(prints_a_time(ran.out) == (fault == "none"));
+  std::string others = ran.out;
+  if (const auto at = others.find("\nsound "); at != std::string::npos) {
+    others.erase(at, others.find('\n', at + 1) - at);
+  }
+  CHECK(prints_a_time(others) == (fault == "none"));
   return read_results(folder / "out.json").results;
 }

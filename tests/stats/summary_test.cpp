@@ -75,7 +75,8 @@ TEST_CASE("a paired comparison gives each verdict") {
   CHECK(verdict(0.99, 0.001, 20) == gb::verdict_kind::faster);
   CHECK(verdict(1.01, 0.001, 20) == gb::verdict_kind::slower);
   CHECK(verdict(1.001, 0, 20) == gb::verdict_kind::same);
-  CHECK(verdict(1.01, 0, 20, 0.04) == gb::verdict_kind::same);
+  CHECK(verdict(1.005, 0, 20, 0.015) == gb::verdict_kind::same);
+  CHECK(verdict(1.01, 0, 20, 0.04) == gb::verdict_kind::undecided);  // 2% would not have shown.
   CHECK(verdict(1.01, 0.05, 20) == gb::verdict_kind::undecided);
   CHECK(verdict(2, 0, 5) == gb::verdict_kind::undecided);
 }
