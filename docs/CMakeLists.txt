@@ -1,5 +1,5 @@
 # Compiles each ```cpp block of README.md and docs/ as a file of its own: with nvcc, unless its
-# first line is "// host".
+# first line is "// host". A ```cuda block must be an excerpt of a file in examples/basics.
 
 include(../cmake/unoptimised.cmake)
 
@@ -34,11 +34,28 @@ function(extract_code page)
   set(sources ${sources} PARENT_SCOPE)
 endfunction()
 
+function(check_excerpts page)
+  file(GLOB files "${PROJECT_SOURCE_DIR}/examples/basics/*")
+  foreach(file IN LISTS files)
+    file(READ "${file}" text)
+    string(APPEND examples "${text}")
+  endforeach()
+  file(READ "${page}" rest)
+  while(rest MATCHES "```cuda\r?\n([^`]*)(.*)")
+    string(FIND "${examples}" "${CMAKE_MATCH_1}" found)
+    if(found EQUAL -1)
+      message(SEND_ERROR "${page} shows code that no example has:\n${CMAKE_MATCH_1}")
+    endif()
+    set(rest "${CMAKE_MATCH_2}")
+  endwhile()
+endfunction()
+
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" *.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(sources "")
 foreach(page IN LISTS pages)
   extract_code("${page}")
+  check_excerpts("${page}")
 endforeach()
 
 if(sources)
