@@ -110,3 +110,13 @@ TEST_CASE_METHOD(recorded, "a body that the host holds back is bound by it") {
   step.enqueue_seconds = 590e-6;
   CHECK(explained("launches").bound == bound_kind::host);
 }
+
+TEST_CASE_METHOD(recorded, "one unit's counters, or kernels side by side, prove nothing") {
+  std::erase_if(row("tensor").counters,
+                [](const gb::metric& counter) { return !counter.name.starts_with("l1tex"); });
+  CHECK_FALSE(explained("tensor").bound);
+
+  std::vector<gb::kernel_time>& kernels = row("chasing").kernels;
+  kernels.push_back(kernels.at(0));
+  CHECK(explained("chasing").explanation.empty());
+}

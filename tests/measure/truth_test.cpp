@@ -312,3 +312,69 @@ TEST_CASE_METHOD(bench, "energy is the load's, for one run, where the load is th
     CHECK_FALSE(run().joules);
   }
 }
+
+TEST_CASE("rare calls that hold the gate, or outlast the budget, are warned of in any phase") {
+  const auto [usual, period, more, on_host] =
+      GENERATE(table<double, std::size_t, double, double>({{10e-6, 8, 800e-6, 8e-3},
+                                                           {100e-6, 16, 0, 10e-3},
+                                                           {300e-6, 8, 0, 4e-3},
+                                                           {1e-3, 4, 0, 4e-3},
+                                                           {10e-3, 8, 0.5, 0},
+                                                           {0.1, 8, 0.5, 0}}));
+  for (std::size_t phase = 0; phase < period; ++phase) {
+    CAPTURE(usual, period, phase);
+    const auto rare = [phase, each = period](double then, double otherwise) {
+      return [=](std::size_t call) { return call > 1 && call % each == phase ? then : otherwise; };
+    };
+    bench fresh;
+    fresh.script().seconds = rare(usual + more, usual);
+    fresh.script().host_seconds = rare(on_host, 0);
+    CHECK(fresh.run().has_warning("heavy-tail"));
+  }
+}
+
+TEST_CASE_METHOD(bench, "one hitch of the host is no heavy tail") {
+  script().host_seconds = [](std::size_t call) { return call == 9 ? 20e-3 : 0; };
+  CHECK(run().warnings.empty());
+}
+
+TEST_CASE_METHOD(bench, "sampling waits until the memory is as quiet as it has been") {
+  script().seconds = constant_time(870e-6);
+  const double quiet = run().time.median;
+  device.memory_busy_until = device.now() + 0.04;
+  CHECK(run().time.median == Approx(quiet));
+  device.memory_busy_until = 1e9;
+  CHECK(run().measuring_seconds < 0.15);
+  CHECK(run().measuring_seconds < 0.05);  // That is its new normal.
+}
+
+TEST_CASE_METHOD(bench, "host time that cannot be judged or counted is not passed over") {
+  script().seconds = constant_time(1e-3);
+  script().host_seconds = constant_time(2e-3);
+  work.no_cupti = true;
+  CHECK(run().has_warning("no-trace"));
+  how.host_time = gb::host_time_mode::hidden;
+  CHECK(run().warnings.empty());
+  how = {.timer = timer_kind::graph, .host_time = gb::host_time_mode::counted};
+  CHECK_THROWS_WITH(run(), ContainsSubstring("cannot be counted"));
+}
+
+TEST_CASE_METHOD(bench, "a contender with outputs of its own cannot pass on its rival's result") {
+  std::vector<int> shared(1);
+  std::vector<int> own(1);
+  bodies = {{"writes", [&] { shared[0] = 7; }}, {"lazy", [] {}, {.outputs = {own}}}};
+  device.scripts.resize(2);
+  work.around = {.outputs = {shared}, .verify = [&] { return shared[0] == 7; }};
+  CHECK_THROWS_WITH(run_all(), ContainsSubstring("verify failed"));
+}
+
+TEST_CASE("an untraced row learns of its transfers from the probe") {
+  gb::detail::reading probed;
+  probed.kernels.push_back({.name = "[memcpy]", .calls = 1});
+  gb::measurement m;
+  gb::detail::describe_transfers(m, probed);
+  CHECK(m.kernels.empty());
+  probed.kernels[0].facts.host_memory = "pinned";
+  gb::detail::describe_transfers(m, probed);
+  CHECK(m.kernels.at(0).host_memory == "pinned");
+}

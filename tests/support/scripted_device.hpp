@@ -48,6 +48,7 @@ class scripted_device : public gpubench::detail::device {
   static constexpr double evict_seconds = 17e-6;
 
   std::vector<body_script> scripts{1};
+  double memory_busy_until = 0;
   double reset_seconds = 0;
   bool reset_synchronises = false;
   std::string no_trace;
@@ -124,7 +125,8 @@ class scripted_device : public gpubench::detail::device {
     };
     gpubench::detail::sample_facts& times = facts.samples.emplace_back();
     times.event_seconds = times.host_seconds = empty_pair_seconds;
-    times.weigh_seconds = weight_of(next.dirty_share);
+    const double hindered = now_ < memory_busy_until ? 1.19 : 1;
+    times.weigh_seconds = hindered * weight_of(next.dirty_share);
     now_ += next.linger_seconds;
     if (next.body == gpubench::detail::no_body) return false;
 
@@ -146,9 +148,10 @@ class scripted_device : public gpubench::detail::device {
     for (std::size_t run = 0; run < plan.batch; ++run, ++calls) {
       waited = waited || calls == script.loads_on_call;
       host_seconds += replayed ? 0 : script.host_seconds(calls);
-      const double own = in_ticks(script.seconds(calls) + (traced ? script.tracing_seconds : 0) +
-                                  (plan.evict_multiple > 0 ? next.dirty_share * script.dirty_seconds
-                                                           : -script.cached_seconds));
+      const double own =
+          in_ticks(hindered * script.seconds(calls) + (traced ? script.tracing_seconds : 0) +
+                   (plan.evict_multiple > 0 ? next.dirty_share * script.dirty_seconds
+                                            : -script.cached_seconds));
       if (run > 0) seconds -= script.overlap * own;
       const double each = own / static_cast<double>(script.kernels);
       for (std::uint32_t k = 0; k < script.kernels; ++k) {
@@ -170,6 +173,7 @@ class scripted_device : public gpubench::detail::device {
     if (script.synchronises) times.enqueue_seconds = times.event_seconds - 3e-6;
     times.host_seconds = times.event_seconds + times.drain_seconds + 5e-6;
     times.weigh_seconds =
+        hindered *
         weight_of(next.dirty_share + script.footprint * (script.writes - next.dirty_share));
     now_ += before + times.host_seconds;
     return waited;

@@ -65,6 +65,13 @@ inline std::optional<finding> outside_the_kernels(const measurement& m) {
   return std::nullopt;
 }
 
+/// Then one kernel's grid says nothing of the GPU, and counters see them one by one.
+inline bool kernels_overlap(const measurement& m) {
+  double seconds = 0;
+  for (const kernel_time& kernel : m.kernels) seconds += kernel.grid.empty() ? 0 : kernel.seconds;
+  return seconds > 1.1 * m.busy_seconds.value_or(seconds);
+}
+
 inline std::optional<finding> by_counters(const measurement& m, const workload& work) {
   const metric* const dram = busiest(m.counters, "dram");
   const metric* const l2 = busiest(m.counters, "lts");
@@ -75,11 +82,12 @@ inline std::optional<finding> by_counters(const measurement& m, const workload& 
       std::max({dram, l2, l1, sm}, [&](auto* a, auto* b) { return percent(a) < percent(b); });
   // All that DRAM moves goes through L2 too, so near a tie it is DRAM's doing.
   if (percent(dram) >= std::max(limiting_percent, percent(top) - 10)) top = dram;
-  if (top == nullptr) return std::nullopt;
+  const bool all_counted = dram != nullptr && l2 != nullptr && l1 != nullptr && sm != nullptr;
+  if (top == nullptr || (top != dram && !all_counted)) return std::nullopt;
   const std::string busy = whole_text(top->value) + "% busy";
 
   if (top->value < limiting_percent) {
-    if (top->value >= 40 || dram == nullptr || l2 == nullptr || sm == nullptr) return std::nullopt;
+    if (top->value >= 40 || !all_counted || kernels_overlap(m)) return std::nullopt;
     return finding{bound_kind::latency,
                    "no unit is more than " + busy +
                        "; give the GPU more threads, or each more independent work"};
@@ -138,8 +146,7 @@ inline std::vector<std::string> remarks_on(const measurement& m, const device_in
                         " a thread in local memory");
     }
     const double blocks = product_of(kernel.grid);
-    const bool alone =
-        m.busy_seconds >= 0.9 * kernel.seconds && kernel.seconds < 1.1 * m.time.median;
+    const bool alone = !kernels_overlap(m) && kernel.seconds < 1.1 * m.time.median;
     if (alone && blocks <= 0.75 * gpu.sm_count && kernel.seconds > 4e-6 * kernel.calls) {
       remarks.push_back(kernel.name + " has " + whole_text(blocks) +
                         (blocks > 1 ? " blocks" : " block") + ", which leaves " +

@@ -17,14 +17,17 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 /// Calls the body itself, traced if it can be and without eviction, until there are `most` samples
 /// or `seconds` have passed. The pacer learns from them what it learns from any round.
 inline void watch(device& target, pacer& rounds, std::size_t body, std::vector<reading>& seen,
-                  std::size_t most, double seconds) {
+                  std::size_t most, double seconds, bool gated) {
+  const auto adjust = [&](round_plan& plan) {
+    without_eviction(plan);
+    if (!gated) without_gate(plan);
+  };
   const double end = target.now() + seconds;
   const std::vector<method> before = rounds.found();
   do {
     const std::size_t wanted = std::min(most - seen.size(), 8 + 3 * seen.size());
     const std::vector bodies(rounds.sizer().size(wanted, end - target.now()), body);
-    for (reading& sample :
-         rounds.run_all(bodies, rounds.watching_clock(), phase::audit, without_eviction)) {
+    for (reading& sample : rounds.run_all(bodies, rounds.watching_clock(), phase::audit, adjust)) {
       seen.push_back(std::move(sample));
     }
   } while (seen.size() < most && target.now() + rounds.sizer().sample_seconds() < end &&
@@ -67,25 +70,29 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
     for (const reading& sample : seen) values.push_back(std::invoke(seconds_of, sample) / runs);
     return values;
   };
+  const bool hides_host =
+      how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock);
+  // A gate would drop the very calls that made a hitch.
+  const bool hitched = hides_host && rounds.hitched(body);
+  const bool gated = !hitched && pacing_for(rounds.found()[body], rounds.watching_clock(), how) !=
+                                     pacing_mode::ungated;
   // Without a gate, a span holds the host's hiccups.
-  const bool gated =
-      pacing_for(rounds.found()[body], rounds.watching_clock(), how) != pacing_mode::ungated;
   const auto gpu_seconds = [&](const reading& sample) {
     if (sample.body_operations == 0) return sample.calibrated_seconds;
     return gated ? sample.span_seconds : sample.busy_seconds;
   };
-  const bool hides_host =
-      how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock);
-  const auto host_is_slow = [&](const reading& sample) {
-    return hides_host &&
-           sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * seen[0].enqueue_seconds;
-  };
 
   // A graph's samples never called the body, so the audit is all that does.
-  watch(target, rounds, body, seen, 128, clock == timer_kind::graph ? 20e-3 : 2e-3);
+  const double seconds = hitched ? 0.1 : clock == timer_kind::graph ? 20e-3 : 2e-3;
+  watch(target, rounds, body, seen, hitched ? 32 : 128, seconds, gated);
+  const double usual_host_seconds = runs * median_of(per_run(&reading::enqueue_seconds));
+  const auto host_is_slow = [&](const reading& sample) {
+    return hides_host &&
+           sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * usual_host_seconds;
+  };
   if (has_tail(times, 1) || has_tail(per_run(gpu_seconds), 1) ||
-      std::ranges::count_if(seen, host_is_slow) > 1) {
-    watch(target, rounds, body, seen, 1024, 0.1);
+      std::ranges::count_if(seen, host_is_slow) > (hitched ? 0 : 1)) {
+    watch(target, rounds, body, seen, 1024, 0.1, gated);
   }
   if (!rounds.traceable()) look_for_escape_by_events(rounds, body);
 

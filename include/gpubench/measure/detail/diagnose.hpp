@@ -72,8 +72,8 @@ inline bool has_tail(std::span<const double> samples, std::size_t least) {
 }
 
 /// Three, because one or two may be the machine's doing.
-inline diagnosis heavy_tail(std::span<const double> samples) {
-  if (!has_tail(samples, 3)) return std::nullopt;
+inline diagnosis heavy_tail(std::span<const double> samples, std::size_t least = 3) {
+  if (!has_tail(samples, least)) return std::nullopt;
   const summary times = summarize(samples);
   return warning{"heavy-tail",
                  "some runs take up to " + format_seconds(times.max) + ", so the mean is " +

@@ -37,6 +37,14 @@ class write_back_scale {
     }
   }
 
+  /// Starts again, from a share of 0. Returns the time of the clean eviction alone.
+  double tare() {
+    with_body_.clear();
+    without_.clear();
+    weigh(0, slow_ ? 1 : 4);
+    return undisturbed(without_[0]);
+  }
+
   /// How much heavier the body leaves L2 than it finds it, as a share of the eviction's time.
   double gain(double share) {
     if (!without_.contains(share)) weigh(share);
@@ -94,11 +102,9 @@ inline double zero_of_gain(std::vector<share_gain> points, double low, double hi
 }
 
 /// The share of the eviction to write so that the body leaves as many dirty lines as it finds,
-/// which is its steady state.
-inline double steady_dirty_share(pacer& rounds, std::size_t body, timer_kind clock, bool slow) {
+/// which is its steady state. The scale has been tared.
+inline double steady_dirty_share(write_back_scale& scale, bool slow) {
   constexpr double a_pause = 0.03;  // Less than what one adds to the gain.
-  write_back_scale scale(rounds, body, clock, slow);
-  scale.weigh(0, slow ? 1 : 4);
   const double unseen = scale.sensitivity();
   if (scale.gain(0) > unseen && scale.gain(0) < (slow ? 2.5 * a_pause : 3 * unseen))
     scale.weigh(0, slow ? 2 : 4);

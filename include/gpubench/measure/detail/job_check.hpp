@@ -20,6 +20,9 @@ inline options checked_options(const job& work, options how, const device_traits
   if (how.verify_runs == 0) throw error("verify_runs must be at least 1");
   if (how.budget_seconds && !(*how.budget_seconds > 0)) throw error("the budget must be positive");
   if (!(how.launch_seconds.value_or(1) > 0)) throw error("launch_seconds must be positive");
+  if (how.timer == timer_kind::graph && how.host_time == host_time_mode::counted) {
+    throw error("a graph leaves the host's time out, so it cannot be counted; use --timer auto");
+  }
   const bool rotate = how.cache == cache_mode::rotate;
   for (std::size_t i = 0; i < work.bodies.size(); ++i) {
     const action& body = work.bodies[i].body;

@@ -43,6 +43,8 @@ class pacer {
   [[nodiscard]] bool traceable() const { return traceable_; }
   [[nodiscard]] double dirty_share(std::size_t body) const { return known_[body].dirty_share; }
   [[nodiscard]] double host_seconds(std::size_t body) const { return known_[body].host_seconds; }
+  /// Whether some call held a gate for long, or until it gave up and its round was dropped.
+  [[nodiscard]] bool hitched(std::size_t body) const { return known_[body].hitched; }
 
   /// The clock that shows the most of a body.
   [[nodiscard]] timer_kind watching_clock() const {
@@ -140,6 +142,7 @@ class pacer {
     double host_seconds = 0;  ///< As last measured without a gate.
     double gated_seconds = 0;
     double dirty_share = 0;
+    bool hitched = false;
   };
 
   /// What the GPU would take without the host. The usual allowance for launching grows with the
@@ -198,6 +201,8 @@ class pacer {
       if (!traceable_) known_[body].operations = guessed_operations(traits_, sample);
       known_[body].gated_seconds = sample.event_seconds;
       gated_host_seconds.push_back(sample.enqueue_seconds);
+      // Tracing alone costs the host 100 µs at times.
+      known_[body].hitched |= sample.enqueue_seconds > 4 * launch_seconds(body) + 300e-6;
     }
     if (found_[body].late && !was_late) wait_for_strays();
     if (planned.timer != timer_kind::graph && how_.host_time == host_time_mode::automatic &&
@@ -237,6 +242,9 @@ class pacer {
   /// being loaded. A second, with time allowed for the host, means that something waits for the
   /// GPU.
   void note_timeout(const round_plan& planned) {
+    for (const turn& next : planned.turns) {
+      if (next.body != no_body) known_[next.body].hitched = true;
+    }
     const std::size_t body = planned.turns[0].body;
     if (planned.turns.size() > 1) {
       sizer_.halve(planned.turns.size());

@@ -101,9 +101,9 @@ class procedure {
           seconds > rounds_.traits().slow_body_seconds ||
           (how_.budget_seconds && 20 * rounds_.sizer().sample_seconds() > *how_.budget_seconds / 2);
       const bool watched = !replays && rounds_.found()[body].escaped;
-      rounds_.note_dirty_share(
-          body,
-          steady_dirty_share(rounds_, body, watched ? rounds_.watching_clock() : clock, slow));
+      write_back_scale scale(rounds_, body, watched ? rounds_.watching_clock() : clock, slow);
+      heat_.wait_for_memory(device_, [&] { return scale.tare(); });
+      rounds_.note_dirty_share(body, steady_dirty_share(scale, slow));
     }
     if (how_.cache == cache_mode::rotate) {
       run_untimed(device_, rounds_, clock, without_eviction, fixed{work_.copies / how_.batch},
@@ -147,6 +147,7 @@ class procedure {
     for (std::size_t body = 0; body < bodies(); ++body) {
       measurement& m = all[body];
       samples.bodies()[body].describe(m, clock);
+      if (m.kernels.empty()) describe_transfers(m, probed_[body]);
       m.verified = static_cast<bool>(work_.hooks_of(body).verify);
       m.pacing = pacing_for(rounds_.found()[body], clock, how_);
       if (how_.cache == cache_mode::cold) m.dirty_share = rounds_.dirty_share(body);

@@ -144,4 +144,16 @@ class series {
   std::vector<kernel_series> kernels_;
 };
 
+/// For a row whose samples were not traced, and whose peak would else be taken for the memory's.
+inline void describe_transfers(measurement& m, const reading& traced) {
+  const auto in_device = [](const kernel_total& total) { return total.facts.host_memory.empty(); };
+  if (std::ranges::all_of(traced.kernels, in_device)) return;
+  series one;
+  one.add(timer_kind::trace, traced, m.batch);
+  measurement seen;
+  one.describe(seen, timer_kind::trace);
+  m.kernels = seen.kernels;
+  m.busy_seconds = seen.busy_seconds;
+}
+
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

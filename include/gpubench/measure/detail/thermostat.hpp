@@ -1,7 +1,8 @@
-// Keeps one measurement's heat from slowing the next.
+// Keeps what came before a measurement, its heat or its freed memory, from slowing it.
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 
 #include <gpubench/core/detail/engine.hpp>
 #include <gpubench/measure/detail/device.hpp>
@@ -35,7 +36,21 @@ class thermostat {
     }
   }
 
+  /// The driver clears freed memory in the background, which slows a body for as long as its
+  /// samples may take. `weigh` times a clean eviction, which that slows too.
+  void wait_for_memory(device& gpu, const std::invocable auto& weigh) {
+    const double end = gpu.now() + 0.1;
+    double seconds = weigh();
+    while (quiet_seconds_ > 0 && seconds > 1.04 * quiet_seconds_ && gpu.now() < end) {
+      gpu.rest(1e-3);
+      seconds = weigh();
+    }
+    if (quiet_seconds_ == 0 || seconds < quiet_seconds_ || gpu.now() >= end)
+      quiet_seconds_ = seconds;
+  }
+
  private:
+  double quiet_seconds_ = 0;
   double rested_hz_ = 0;
   double recovered_by_ = 0;
 };

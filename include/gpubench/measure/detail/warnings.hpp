@@ -108,6 +108,13 @@ class warning_list {
                                             : "this time is the whole, by events"));
     warn(wanted_trace && !c_.rounds.traceable() && !c_.work.no_cupti, "no-trace",
          "timed by events alone, which find less of the work that a body hides: " + c_.no_trace);
+    const double on_host = m_.enqueue_seconds.value_or(0);
+    warn(!c_.rounds.traceable() && gated && c_.how.host_time == host_time_mode::automatic &&
+             m_.timer != timer_kind::graph && on_host > std::max(200e-6, m_.time.median / 2),
+         "no-trace",
+         "this time leaves out " + format_seconds(on_host) +
+             " on the host, which without CUPTI may be launching or work; say which with "
+             "--host-time hidden or counted");
 
     const auto runs = static_cast<double>(m_.batch);
     // The second call too, as the GPU may have been at its idle clock for both.
@@ -122,7 +129,8 @@ class warning_list {
         "each run of a batch starts before the last has ended, so this is less than one run takes; "
         "use --batch 1 for that");
 
-    add(heavy_tail(m_.samples));
+    // By default one slow sample asks for 256, so with few the budget has hidden the others.
+    add(heavy_tail(m_.samples, !c_.how.stop && !sampled && m_.samples.size() < 64 ? 1 : 3));
     add(heavy_tail(c_.audited.gpu_seconds));
     warn(c_.audited.periodic_host_seconds > 0.1 * m_.time.median, "heavy-tail",
          "some calls work on the host, so the mean is about " +
