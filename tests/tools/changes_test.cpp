@@ -333,3 +333,29 @@ TEST_CASE("ab balances the order, and reports a row that failed in any round") {
   CHECK(changes.rows[0].kind == outcome::failed);
   CHECK(changes.rows[0].after->reason == "once");
 }
+
+TEST_CASE("a change is as uncertain as its noisier side, and as the clock that it is read on") {
+  const std::vector steady{0.0, 0.1, -0.1, 0.0, 0.1, -0.1, 0.0, 0.1, -0.1, 0.0};
+  CHECK(outcomes({in_processes(1e-3, steady)}, {in_processes(1.1e-3, {-1.5, 1.5})}) ==
+        std::vector{outcome::undecided});
+
+  const auto hiding = [&](double event_seconds) {
+    result row = in_processes(8.6e-6, steady);
+    row.timer = timer_kind::trace;
+    row.warnings = {{"records-miss-work", ""}};
+    row.clocks = {
+        {timer_kind::event, {100, event_seconds, 0.9 * event_seconds, 1.1 * event_seconds}}};
+    return row;
+  };
+  CHECK(outcomes({hiding(700e-6)}, {hiding(750e-6)}) == std::vector{outcome::undecided});
+}
+
+TEST_CASE("a clock that a row only glanced at is not the one to compare on") {
+  result older = timed_row("a", {}, 1e-3);
+  result newer = older;
+  older.timer = timer_kind::trace;
+  older.clocks = {{timer_kind::event, older.time}};
+  newer.timer = timer_kind::calibrated;
+  newer.clocks = {{timer_kind::event, newer.time}, {timer_kind::trace, {1, 1e-3, 1e-3, 1e-3}}};
+  CHECK(common_clock(std::array<const measurement*, 2>{&older, &newer}) == timer_kind::event);
+}

@@ -122,11 +122,6 @@ class row_judge {
     processes_ = sound ? std::min(was.size(), is.size()) : 0;
     if (processes_ >= 2) {
       found_ = unpaired_change(was, is);
-      if (pairs_.size() == 1 && before.row.timer != after.row.timer) {
-        // One side's processes are then known only on another clock, which may be the steadier.
-        found_.error =
-            std::max(found_.error, std::hypot(standard_error(before_), standard_error(after_)));
-      }
     } else if (sound && was.size() >= least_rounds) {
       found_ = change_to_single(was, after_);
     } else if (sound && is.size() >= least_rounds) {
@@ -138,6 +133,11 @@ class row_judge {
       found_ = single_change(before_, after_,
                              rules_.spread_percent ? *rules_.spread_percent / 100
                                                    : assumed_spread(after.row, shorter));
+    }
+    if (pairs_.size() == 1 && (before.row.timer != timer_ || after.row.timer != timer_)) {
+      // One side's processes are then known only on another clock, which may be the steadier.
+      found_.error =
+          std::max(found_.error, std::hypot(standard_error(before_), standard_error(after_)));
     }
     found_.tick = std::max(tick_seconds_of(before.row, before.run.context),
                            tick_seconds_of(after.row, after.run.context)) /

@@ -85,6 +85,11 @@ inline void add_change_values(table& out, const std::vector<const row_change*>& 
       if (!is_timed(after)) marks += notes.add(ending, ending);
       for (const auto& [code, text] : after->warnings) marks += notes.add(code, code + ": " + text);
     }
+    // A base that read slow for a reason of its own hides a regression.
+    for (const auto& [code, text] : time ? before->warnings : std::vector<warning>{}) {
+      if (after->has_warning(code)) continue;
+      marks += notes.add("base " + code, fmt::format("in the base, {}: {}", code, text));
+    }
     values.cell("Base", i) = time ? format_seconds(time->base_seconds) : state(before);
     values.cell("New", i) = time ? format_seconds(time->new_seconds) : state(after);
     values.cell("Change", i) = known ? percent(time->change) : "";

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include <gpubench/core/report.hpp>
+#include <gpubench/stats/detail/estimate.hpp>
 #include <gpubench/stats/detail/tick.hpp>
 
 namespace gpubench::detail::tools {
@@ -31,17 +33,23 @@ inline const summary* reading_on(const measurement& row, timer_kind timer) {
 }
 
 /// Of the clocks that every row holds, the one that most of them headline. Events win a tie, since
-/// a row headlines them when its records are the less true.
+/// a row headlines them when its records are the less true. A clock at which some row only glanced
+/// is the last resort.
 inline std::optional<timer_kind> common_clock(std::span<const measurement* const> rows) {
   using enum timer_kind;
   std::optional<timer_kind> best;
-  std::ptrdiff_t most_headlines = -1;
+  std::pair<bool, std::ptrdiff_t> best_merit{false, -1};
   for (const timer_kind timer : {calibrated, event, trace, graph, host}) {
     const auto holds = [&](const measurement* row) { return reading_on(*row, timer) != nullptr; };
-    const std::ptrdiff_t headlines = std::ranges::count(rows, timer, &measurement::timer);
-    if (headlines > most_headlines && std::ranges::all_of(rows, holds)) {
+    if (!std::ranges::all_of(rows, holds)) continue;
+    const auto glanced = [&](const measurement* row) {
+      return has_few_samples(*reading_on(*row, timer)) && !has_few_samples(row->time);
+    };
+    const std::pair merit{std::ranges::none_of(rows, glanced),
+                          std::ranges::count(rows, timer, &measurement::timer)};
+    if (merit > best_merit) {
       best = timer;
-      most_headlines = headlines;
+      best_merit = merit;
     }
   }
   return best;

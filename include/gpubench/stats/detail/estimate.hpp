@@ -61,10 +61,14 @@ inline estimate unpaired_change(std::span<const double> before, std::span<const 
   return best_trimmed([&](double share) {
     const estimate was = trimmed_mean(before, share);
     const estimate is = trimmed_mean(after, share);
+    const double error = std::hypot(was.error, is.error);
+    // Welch's degrees of freedom: where one side has most of the error, they are that side's.
+    const double share = error > 0 ? std::pow(was.error / error, 2) : 0.5;
+    const double freedom = 1 / (share * share / was.freedom + std::pow(1 - share, 2) / is.freedom);
     return estimate{.from = was.change,
                     .change = is.change - was.change,
-                    .error = std::hypot(was.error, is.error),
-                    .freedom = 2 * std::min(was.freedom, is.freedom)};
+                    .error = error,
+                    .freedom = std::floor(freedom + 1e-9)};
   });
 }
 
