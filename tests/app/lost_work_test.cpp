@@ -44,7 +44,13 @@ TEST_CASE("a crash or a hang late in a case keeps its earlier rows") {
   };
   check({"--param", "then=crash"}, "third", gb::failure_kind::crashed);
   check({"--param", "then=crash", "--param", "outside=true"}, "", gb::failure_kind::crashed);
+  check({"--param=then=crash", "--param=compare=true"}, "sound or faulty",
+        gb::failure_kind::crashed);
   check({"--param", "then=hang", "--kill-after", "2"}, "third", gb::failure_kind::timed_out);
+
+  const outcome given_up = run_fixture(
+      "hazards", {"-b", "late", "--param=then=hang", "--kill-after=1", "--processes=3"}, 1);
+  CHECK(given_up.results.at(0).has_warning("few-processes"));
 }
 
 TEST_CASE("what a case has started does not outlive a kill") {

@@ -168,7 +168,10 @@ TEST_CASE_METHOD(logged_sweep, "shards split the plan, and merge joins them") {
   const std::string cli = gpubench_command();
   SECTION("by hand") {
     for (const char* shard : {"0/3", "1/3", "2/3"}) {
-      CHECK(run({"--shard", shard, "--json", "r.{shard}.json"}).status == 0);
+      CHECK(
+          run({"--shard", shard, "--json", "r.{shard}.json", "--md", "{shard}{shard}.md"}).status ==
+          0);
+      CHECK(std::filesystem::exists(folder / (std::string(2, std::string(shard)[0]) + ".md")));
     }
   }
   SECTION("under Slurm") {

@@ -81,6 +81,9 @@ TEST_CASE("predicates leave cases out of the plan, also of those that flags add"
   CHECK(reasons(source) == strings{"1:1", "1:3", "1:5", "4:5"});
   CHECK(reasons(source, {"T=I32", "N=[3,8,9]"}) == strings{"4:9"});
   CHECK(reasons(source, {"N=2"}).empty());
+  const auto narrow = [](int n) { return n > 0; };
+  CHECK_THROWS_WITH(reasons(take_in(DECLARE(by_name, gb::pow2("N", {32})).where(narrow).written)),
+                    ContainsSubstring("does not fit"));
   const auto misspelt = [](const gb::axis_values& at) { return at.axis<int>("K") > 0; };
   CHECK_THROWS_WITH(reasons(take_in(DECLARE(by_name, gb::values("N", 1)).where(misspelt).written)),
                     ContainsSubstring("the predicate of 'by_name'") && ContainsSubstring("'K'"));

@@ -76,6 +76,8 @@ TEST_CASE("a malformed line gets its file, line and cause") {
       {"%VALUES% TUNE_C 1,2", "expected MACRO label a,b,c"},
       {"%VALUES% TUNE_C unsigned long,int", "expected a label before 'unsigned long,int'"},
       {"%VALUES% TUNE_C c 1,2,", "a value is empty"},
+      {"%VALUES% TUNE_C c 2^10,3*2^10", "would read ^ as XOR"},
+      {"%VALUES% TUNE_C c (2^11)", "would read ^ as XOR"},
       {"%VALUES% TUNE_C c 64 128", "'64 128' is not one value"},
       {"%VALUES% TUNE_C c 64;128", "separate values with commas"},
       {"%VALUES% TUNE_C c \"a\",\"b\"", "a character that no number or name has"},

@@ -88,7 +88,8 @@ GPUBENCH_HOST(forks, gb::range("Case", 1, 4)).options(quick);
 void late(gb::state& s) {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  s.measure_host("verified", work, {.verify = [] { return true; }}).items(7);
+  const bool compares = s.param("compare", false);
+  s.measure_host(compares ? "" : "verified", work, {.verify = [] { return true; }}).items(7);
   s.measure_host("unverified", work);
   const auto fault = [then = s.param("then", "")] {
     if (then == "crash") std::raise(SIGSEGV);
@@ -97,6 +98,7 @@ void late(gb::state& s) {
     if (then.starts_with("sh ")) gb::do_not_optimize(std::system(then.c_str()));
   };
   if (s.param("outside", false)) fault();
+  if (compares) s.compare({{"sound", work}, {"faulty", fault}});
   s.measure_host("third", fault);
 }
 GPUBENCH_HOST(late).options(quick);

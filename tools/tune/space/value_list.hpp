@@ -78,6 +78,9 @@ inline std::string value_spelling(std::string_view written) {
   const std::string value = evenly_spaced(written);
   if (value.empty()) throw usage_error("a value is empty; keep the whole list on one line");
   const std::size_t digit = value[0] == '-' || value[0] == '+' ? 1 : 0;
+  if (value.find('^') != npos && value.find_first_not_of("0123456789^", digit) != npos) {
+    throw usage_error("in '" + value + "', C++ would read ^ as XOR; write the number out");
+  }
   if (!is_digit(value[digit])) return value;
   if (value.find(':') != npos) throw usage_error("'" + value + "' is a range, not a value");
   if (trimmed(trimmed(written).substr(digit)).find_first_of(" \t") != npos) {

@@ -64,6 +64,14 @@ class ledger {
     const std::size_t first = rows_.size();
     std::ranges::move(processes_ == 1 ? std::move(history[0]) : pooled(history),
                       std::back_inserter(rows_));
+    for (result& row : std::span(rows_).subspan(first)) {
+      if (history.size() == processes_ || row.status != result_status::ok) continue;
+      std::erase_if(row.warnings, [](const warning& note) { return note.code == "few-processes"; });
+      row.warnings.push_back(
+          {"few-processes",
+           fmt::format("only {} of {} processes timed it, as the case was given up",
+                       row.process_medians.size(), processes_)});
+    }
     unfinished_.erase(key);
     finished_.insert(key);
     return std::span(rows_).subspan(first);

@@ -25,8 +25,11 @@ struct shard {
 
   /// The output file of this shard. Ranks that share a command line must not share a file.
   [[nodiscard]] std::string path_for(std::string path) const {
-    if (const std::size_t place = path.find("{shard}"); place != std::string::npos) {
-      return path.replace(place, 7, std::to_string(index));
+    if (std::size_t place = path.find("{shard}"); place != std::string::npos) {
+      for (; place != std::string::npos; place = path.find("{shard}", place)) {
+        path.replace(place, 7, std::to_string(index));
+      }
+      return path;
     }
     if (!automatic || path == "-" || path.starts_with("/dev/")) return path;
     const std::string extension = std::filesystem::path(path).extension();

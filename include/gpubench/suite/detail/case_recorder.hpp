@@ -85,7 +85,11 @@ class case_recorder : public case_services {
     record_.failed_row.clear();
     asked_for_copies_ = false;
     require_new_names(bodies);
-    const std::string name = bodies.size() == 1 ? bodies[0].name : "";
+    // What a crash will fail. Several bodies stand for the case, unless a row has that place.
+    std::string name = bodies.size() == 1 ? bodies[0].name : "";
+    if (bodies.size() > 1 && record_.setups.contains("")) {
+      for (const contender& next : bodies) name += (name.empty() ? "" : " or ") + next.name;
+    }
     if (!name.empty() || !record_.rows.empty()) report_progress(name);
     record_.doing = "measuring";
     latest_ = record_.rows.size();

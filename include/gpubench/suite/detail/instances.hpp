@@ -161,6 +161,23 @@ struct add_instance {
 
 using case_filter = std::function<bool(const axis_values&)>;
 
+template <class F>
+using signature_of = decltype(std::function(std::declval<F>()));
+template <class F>
+concept has_signature = requires { typename signature_of<F>; };
+
+/// Throws if a value would not reach a parameter whole. A generic predicate takes any.
+template <class Result, class... Parameters>
+void require_whole_arguments(std::type_identity<std::function<Result(Parameters...)>> /*signature*/,
+                             const axis_values& at) {
+  std::size_t place = 0;
+  [[maybe_unused]] const auto read = [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::is_arithmetic_v<T>) (void)at.axis<T>(at.coordinates()[place].name);
+    ++place;
+  };
+  (read(std::type_identity<std::remove_cvref_t<Parameters>>{}), ...);
+}
+
 /// Adds what asks `predicate` about the cases of one instance.
 template <class Predicate>
 struct add_filter {
@@ -176,6 +193,9 @@ struct add_filter {
   void add(std::index_sequence<Is...> /*places*/) const {
     if constexpr (std::predicate<const Predicate&, Stored...>) {
       all.emplace_back([keep = predicate]([[maybe_unused]] const axis_values& at) -> bool {
+        if constexpr (has_signature<Predicate>) {
+          require_whole_arguments(std::type_identity<signature_of<Predicate>>{}, at);
+        }
         return std::invoke(keep, value_as<Stored>(at.coordinates()[Is])...);
       });
     } else {

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <gpubench/core/detail/case_plan.hpp>
@@ -80,9 +82,10 @@ inline void require_known(const axis_choice& choice, const benchmark_list& among
 
 inline benchmark_list checked_registry(const std::vector<benchmark>& registered) {
   benchmark_list all;
+  std::set<std::string_view> names;
   for (const benchmark& entry : registered) {
     if (entry.name.empty()) throw usage_error("a benchmark has no name");
-    if (&find_benchmark(registered, entry.name) != &entry) {
+    if (!names.insert(entry.name).second) {
       throw usage_error("two benchmarks are named '" + entry.name + "'; rename one with .name()");
     }
     in_context("benchmark '" + entry.name + "'", [&] { check_declaration(entry); });
@@ -125,7 +128,7 @@ inline case_plan make_plan(const std::vector<benchmark>& registered, const selec
     choices.insert(choices.end(), wanted[i].axes.begin(), wanted[i].axes.end());
     for (const benchmark* entry : matches[i]) {
       sweep built = build_sweep(*entry, choices);
-      const bool repeated = std::ranges::find(plan.sweeps, built) != plan.sweeps.end();
+      const bool repeated = i > 0 && std::ranges::find(plan.sweeps, built) != plan.sweeps.end();
       if (built.size() > 0 && !repeated) plan.sweeps.push_back(std::move(built));
     }
   }
