@@ -380,3 +380,12 @@ TEST_CASE("merge refuses files of different runs") {
   check([](report& run) { run.context.plan.sweeps.pop_back(); }, "plans");
   check([](report& run) { run.results[0].case_index = 5; }, "plan does not hold gpu N=1");
 }
+
+TEST_CASE("compare shows a warning that only the base has") {
+  const scratch_folder folder;
+  report base = three_rows();
+  base.results[0].warnings = {{"debug-build", "rebuild"}};
+  const finished_process done =
+      run_tool({"compare", save(folder, "a.json", base), save(folder, "b.json", three_rows())});
+  CHECK_THAT(done.out, ContainsSubstring("in the base, debug-build: rebuild"));
+}
