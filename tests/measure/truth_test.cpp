@@ -258,7 +258,8 @@ TEST_CASE_METHOD(bench, "one contender's heat does not decide another's time") {
   device.sm_clock_hz = [&](double) { return 2e9 / at_clock(1); };
   device.scripts = {{.seconds =
                          [&](std::size_t) {
-                           if ((hungry_seconds += 1e-3) > 0.1) hot_until = device.now() + 0.2;
+                           hungry_seconds += 1e-3;
+                           if (hungry_seconds > 0.1) hot_until = device.now() + 0.2;
                            return at_clock(1e-3);
                          }},
                     {.seconds = [&](std::size_t) { return at_clock(1.1e-3); }}};

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <catch2/catch_test_macros.hpp>
@@ -9,6 +10,7 @@
 
 #include "ab/alternation.hpp"
 #include "report/sample_report.hpp"
+#include "shared/clocks.hpp"
 
 using namespace gpubench;
 using namespace gpubench::testing;

@@ -7,7 +7,7 @@ struct parts {
   gpubench::detail::device_code code;
 };
 
-static parts own_parts() {
+static parts own_parts() {  // NOLINT(misc-use-anonymous-namespace)
   return {reinterpret_cast<void*>(&gpubench::compare),
           reinterpret_cast<void*>(&gpubench::detail::host_code), gpubench::detail::compiled_code()};
 }

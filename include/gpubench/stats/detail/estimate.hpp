@@ -63,8 +63,8 @@ inline estimate unpaired_change(std::span<const double> before, std::span<const 
     const estimate is = trimmed_mean(after, share);
     const double error = std::hypot(was.error, is.error);
     // Welch's degrees of freedom: where one side has most of the error, they are that side's.
-    const double share = error > 0 ? std::pow(was.error / error, 2) : 0.5;
-    const double freedom = 1 / (share * share / was.freedom + std::pow(1 - share, 2) / is.freedom);
+    const double part = error > 0 ? std::pow(was.error / error, 2) : 0.5;
+    const double freedom = 1 / (part * part / was.freedom + std::pow(1 - part, 2) / is.freedom);
     return estimate{.from = was.change,
                     .change = is.change - was.change,
                     .error = error,
