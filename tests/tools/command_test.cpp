@@ -222,6 +222,7 @@ TEST_CASE("no output replaces an input, by any name, or a file that another run 
 
 TEST_CASE("standard output on a full disk is an error, for every verb") {
   const scratch_folder folder;
+  save(folder, "good.json", three_rows());
   for (const std::string words : {"--version", "tune --help", "compare good.json good.json",
                                   "report good.json -o -", "export good.json --format md -o -"}) {
     const finished_process done = run_program(

@@ -75,7 +75,7 @@ inline strings split_values(std::string_view text) {
 
 /// Whole numbers in plain digits, and anything else evenly spaced.
 inline std::string value_spelling(std::string_view written) {
-  const std::string value = evenly_spaced(written);
+  std::string value = evenly_spaced(written);
   if (value.empty()) throw usage_error("a value is empty; keep the whole list on one line");
   const std::size_t digit = value[0] == '-' || value[0] == '+' ? 1 : 0;
   if (value.find('^') != npos && value.find_first_not_of("0123456789^", digit) != npos) {
