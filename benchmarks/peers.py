@@ -140,7 +140,7 @@ def print_costs(title: str, workloads: list[str], processes: dict[str, list[Proc
 def main() -> None:
     flags = parser(__doc__)
     flags.add_argument("--processes", type=int, default=10, help="for each tool")
-    flags.add_argument("--slow-processes", type=int, help="for NVBench's default and Triton")
+    flags.add_argument("--slow-processes", type=int, help="for all but gpubench and entropy")
     flags.add_argument("--only", default="", help="the start of the workloads' names")
     flags.add_argument("--save", type=Path, help="a JSON file for every process's figures")
     asked = flags.parse_args()
@@ -154,7 +154,9 @@ def main() -> None:
     tools = find_tools(programs, workloads)
     counts = dict.fromkeys(tools, asked.processes)
     if asked.slow_processes is not None:
-        counts |= {tool: asked.slow_processes for tool in ("NVBench", "Triton") if tool in tools}
+        counts |= dict.fromkeys(
+            tools.keys() - {"gpubench", "NVBench entropy"}, asked.slow_processes
+        )
     processes: dict[str, list[Process]] = {}
     for turn in range(max(counts.values())):
         for tool, start in tools.items():

@@ -379,3 +379,11 @@ TEST_CASE("an untraced row learns of its transfers from the probe") {
   gb::detail::describe_transfers(m, probed);
   CHECK(m.kernels.at(0).host_memory == "pinned");
 }
+
+TEST_CASE_METHOD(bench,
+                 "a library that is slow only until the host has warmed up is no host work") {
+  script().host_seconds = [](std::size_t call) { return call < 12 ? 70e-6 : 6e-6; };
+  const gb::measurement m = run();
+  CHECK(m.warnings.empty());
+  CHECK(m.time.median == Approx(10e-6));
+}

@@ -143,6 +143,7 @@ class pacer {
     double gated_seconds = 0;
     double dirty_share = 0;
     bool hitched = false;
+    std::size_t quick_calls = 0;  ///< In a row, since the host was found to work.
   };
 
   /// What the GPU would take without the host. The usual allowance for launching grows with the
@@ -197,7 +198,10 @@ class pacer {
       if (planned.timer == timer_kind::trace) {
         found_[body] = after_records(found_[body], sample, other_context);
       }
-      if (planned.turns[i].pacing == pacing_mode::ungated) continue;
+      if (planned.turns[i].pacing == pacing_mode::ungated) {
+        reconsider_host(body, sample);
+        continue;
+      }
       if (!traceable_) known_[body].operations = guessed_operations(traits_, sample);
       known_[body].gated_seconds = sample.event_seconds;
       gated_host_seconds.push_back(sample.enqueue_seconds);
@@ -227,6 +231,19 @@ class pacer {
       }
     }
     found_[body].host_works = true;
+  }
+
+  /// After a long wait a library's calls can stay slow for more than three runs. Quick ones that
+  /// follow clear the body, but only once, so that the method settles.
+  void reconsider_host(std::size_t body, const reading& sample) {
+    constexpr std::size_t enough = 5;
+    std::size_t& quick = known_[body].quick_calls;
+    if (!found_[body].host_works || how_.host_time != host_time_mode::automatic ||
+        quick == enough) {
+      return;
+    }
+    quick = sample.enqueue_seconds <= launch_seconds(body) ? quick + 1 : 0;
+    if (quick == enough) found_[body].host_works = false;
   }
 
   /// The other thread may be far behind, and its backlog belongs to no later sample.

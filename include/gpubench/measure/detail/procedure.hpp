@@ -117,7 +117,7 @@ class procedure {
       try {
         return sample_under_one_method();
       } catch (const method_changed&) {
-        // Each change is for good, so there are only a few.
+        // A method changes only a few times.
       }
     }
   }
