@@ -146,9 +146,11 @@ file(CONFIGURE OUTPUT "${gpubench_build_dir}/lib/gpubench/settings.txt" CONTENT 
 
 # By a command of our own, as a project that only calls libraries has not enabled CUDA.
 if(GPUBENCH_KERNELS AND CUDAToolkit_NVCC_EXECUTABLE)
+  # In conda's toolkit this is a link, from whose folder nvcc does not find its parts.
+  file(REAL_PATH "${CUDAToolkit_NVCC_EXECUTABLE}" nvcc)
   add_custom_command(
     OUTPUT kernels.o
-    COMMAND "${CUDAToolkit_NVCC_EXECUTABLE}" -std=c++20 -O2 -w -arch=all-major -Xcompiler=-fPIC
+    COMMAND "${nvcc}" -std=c++20 -O2 -w -arch=all-major -Xcompiler=-fPIC
             -allow-unsupported-compiler "$<$<BOOL:${CMAKE_CUDA_HOST_COMPILER}>:-ccbin=${CMAKE_CUDA_HOST_COMPILER}>"
             "-I${gpubench_prefix}/include" -c "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu" -o kernels.o
     DEPENDS kernels.cu "${gpubench_prefix}/include/gpubench/cuda/detail/kernels.cuh"
