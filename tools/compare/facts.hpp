@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <gpubench/report/detail/cells.hpp>
 #include <gpubench/report/detail/serialize.hpp>
-#include <gpubench/report/detail/tabulate.hpp>
 
 #include "compare/changes.hpp"
 #include "shared/lists.hpp"

@@ -4,9 +4,9 @@
 #include <map>
 #include <string>
 
+#include <gpubench/report/detail/cells.hpp>
 #include <gpubench/report/detail/json_writer.hpp>
 #include <gpubench/report/detail/serialize.hpp>
-#include <gpubench/report/detail/tabulate.hpp>
 
 #include "shared/timeline.hpp"
 
