@@ -54,7 +54,7 @@ gb::result contender(double seconds, const std::string& name, const gb::result& 
 gb::result pooled(const rows& parts, double tick_seconds = 0) {
   std::vector<rows> processes;
   for (const gb::result& part : parts) processes.push_back({part});
-  return gb::detail::pooled_case(processes, tick_seconds).at(0);
+  return gb::detail::pooled_case(processes, processes.size(), tick_seconds).at(0);
 }
 
 struct pooled_sweep : logged_sweep {
@@ -170,7 +170,7 @@ TEST_CASE("a speed-up's interval and verdict come from the processes") {
       const gb::result base = timed(drift *= 1.2, "a");
       processes.push_back({base, contender(own * drift, "b", base)});
     }
-    return gb::detail::pooled_case(processes, 0).at(1).versus.value();
+    return gb::detail::pooled_case(processes, processes.size(), 0).at(1).versus.value();
   };
   CHECK(versus({0.5, 0.501, 0.499}).speedup == Approx(2));
   CHECK(versus({0.5, 0.501, 0.499}).verdict == gb::verdict_kind::faster);

@@ -62,16 +62,8 @@ class ledger {
 
     passes_ += processes_ - history.size();
     const std::size_t first = rows_.size();
-    std::ranges::move(processes_ == 1 ? std::move(history[0]) : pooled(history),
+    std::ranges::move(processes_ == 1 ? std::move(history[0]) : pooled(history, processes_),
                       std::back_inserter(rows_));
-    for (result& row : std::span(rows_).subspan(first)) {
-      if (history.size() == processes_ || row.status != result_status::ok) continue;
-      std::erase_if(row.warnings, [](const warning& note) { return note.code == "few-processes"; });
-      row.warnings.push_back(
-          {"few-processes",
-           fmt::format("only {} of {} processes timed it, as the case was given up",
-                       row.process_medians.size(), processes_)});
-    }
     unfinished_.erase(key);
     finished_.insert(key);
     return std::span(rows_).subspan(first);
@@ -80,7 +72,7 @@ class ledger {
   /// All rows in the plan's order, with those of unfinished cases marked.
   std::vector<result> take_rows() {
     for (const auto& [key, history] : std::exchange(unfinished_, {})) {
-      for (result& row : pooled(history)) {
+      for (result& row : pooled(history, history.size())) {
         row.warnings.push_back(
             {std::string(unfinished_code),
              fmt::format("the run ended after {} of this case's {} processes; --resume goes on",
@@ -108,10 +100,10 @@ class ledger {
     return !failed.empty() && std::ranges::includes(failed, measured);
   }
 
-  [[nodiscard]] std::vector<result> pooled(const case_history& history) const {
+  [[nodiscard]] std::vector<result> pooled(const case_history& history, std::size_t asked) const {
     const auto gpu =
         std::ranges::find(context_.devices, history[0][0].device_index, &device_info::index);
-    return pooled_case(history, gpu == context_.devices.end() ? 0 : gpu->tick_seconds);
+    return pooled_case(history, asked, gpu == context_.devices.end() ? 0 : gpu->tick_seconds);
   }
 
   std::size_t processes_;

@@ -159,7 +159,7 @@ inline result pooled_measurement(row_parts parts, double gpu_tick_seconds) {
 
 /// `parts` has a place for each process, which is null where it left no such row. A failure in any
 /// is the row's: a race need not show every time.
-inline result pooled_row(const row_parts& parts, double gpu_tick_seconds) {
+inline result pooled_row(const row_parts& parts, std::size_t asked, double gpu_tick_seconds) {
   std::map<result_status, row_parts> by_status;
   for (const result* part : parts) {
     if (part != nullptr) by_status[part->status].push_back(part);
@@ -174,13 +174,13 @@ inline result pooled_row(const row_parts& parts, double gpu_tick_seconds) {
     return row;
   }
   result row = pooled_measurement(measured, gpu_tick_seconds);
-  if (const std::size_t count = row.process_medians.size(); count < parts.size()) {
+  if (const std::size_t count = row.process_medians.size(); count < asked) {
     const std::string why = !skipped.empty()          ? "skipped it: " + skipped[0]->reason
                             : count < measured.size() ? "lacked its clock; choose one with --timer"
                                                       : "did not get to it";
     row.warnings.push_back(
         {"few-processes",
-         fmt::format("only {} of {} processes timed it; the rest {}", count, parts.size(), why)});
+         fmt::format("only {} of {} processes timed it; the rest {}", count, asked, why)});
   }
   return row;
 }
@@ -228,9 +228,10 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
   return std::nullopt;
 }
 
-/// The rows of a case, from those that each of its processes left.
+/// The rows of a case, from those that each of its processes left. One that was given up
+/// has fewer processes than were `asked` for.
 inline std::vector<result> pooled_case(std::span<const std::vector<result>> processes,
-                                       double gpu_tick_seconds) {
+                                       std::size_t asked, double gpu_tick_seconds) {
   name_index names;
   std::vector<row_parts> parts;
   std::vector<bool> contends;
@@ -245,7 +246,7 @@ inline std::vector<result> pooled_case(std::span<const std::vector<result>> proc
   }
   std::vector<result> rows;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    rows.push_back(pooled_row(parts[i], gpu_tick_seconds));
+    rows.push_back(pooled_row(parts[i], asked, gpu_tick_seconds));
     if (!contends[i] || rows[i].status != result_status::ok) continue;
     rows[i].versus = pooled_versus(rows, parts, i, gpu_tick_seconds);
   }
