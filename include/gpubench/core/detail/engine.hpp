@@ -22,6 +22,7 @@ struct body_hooks {
   const std::function<void()>& host_reset;
   const std::vector<output>& outputs;
   const std::function<bool()>& verify;
+  std::span<const output> also_checked;  ///< The comparison's outputs, if its check is the body's.
   bool has_region;
 
   /// Whether anything untimed comes between its runs.
@@ -44,7 +45,9 @@ struct job {
     return {own.reset ? own.reset : around.reset,
             own.host_reset ? own.host_reset : around.host_reset,
             own.outputs.empty() ? around.outputs : own.outputs,
-            own.verify ? own.verify : around.verify, bodies[body].body.takes_region()};
+            own.verify ? own.verify : around.verify,
+            own.verify || own.outputs.empty() ? std::span<const output>() : around.outputs,
+            bodies[body].body.takes_region()};
   }
 
   /// Calls the body `batch` times, each on the next copy, with `begin` and `end` around what is

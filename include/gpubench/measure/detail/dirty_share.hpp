@@ -51,6 +51,8 @@ class write_back_scale {
     return undisturbed(with_body_[slow_ ? 0 : share]) / undisturbed(without_[share]) - 1;
   }
 
+  [[nodiscard]] bool slow() const { return slow_; }
+
   /// A gain under this may be none.
   [[nodiscard]] double sensitivity() {
     return std::max(0.002,
@@ -103,8 +105,9 @@ inline double zero_of_gain(std::vector<share_gain> points, double low, double hi
 
 /// The share of the eviction to write so that the body leaves as many dirty lines as it finds,
 /// which is its steady state. The scale has been tared.
-inline double steady_dirty_share(write_back_scale& scale, bool slow) {
+inline double steady_dirty_share(write_back_scale& scale) {
   constexpr double a_pause = 0.03;  // Less than what one adds to the gain.
+  const bool slow = scale.slow();
   const double unseen = scale.sensitivity();
   if (scale.gain(0) > unseen && scale.gain(0) < (slow ? 2.5 * a_pause : 3 * unseen))
     scale.weigh(0, slow ? 2 : 4);

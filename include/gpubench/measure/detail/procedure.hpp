@@ -103,7 +103,7 @@ class procedure {
       const bool watched = !replays && rounds_.found()[body].escaped;
       write_back_scale scale(rounds_, body, watched ? rounds_.watching_clock() : clock, slow);
       heat_.wait_for_memory(device_, [&] { return scale.tare(); });
-      rounds_.note_dirty_share(body, steady_dirty_share(scale, slow));
+      rounds_.note_dirty_share(body, steady_dirty_share(scale));
     }
     if (how_.cache == cache_mode::rotate) {
       run_untimed(device_, rounds_, clock, without_eviction, fixed{work_.copies / how_.batch},

@@ -23,12 +23,8 @@ class verifier {
     return blaming(plan.turns[0].body, [&] {
       // Two patterns, so that no right answer equals both. As floats they are NaN and huge.
       const unsigned char poison = after ? 0x7B : 0xFF;
-      std::vector<output> outputs = around.outputs;
-      // The comparison's check reads its outputs, whatever others a contender names.
-      if (&around.verify == &work_.around.verify && &around.outputs != &work_.around.outputs) {
-        outputs.insert(outputs.end(), work_.around.outputs.begin(), work_.around.outputs.end());
-      }
-      for (const output& memory : outputs) device_.poison(memory, poison);
+      for (const output& memory : around.outputs) device_.poison(memory, poison);
+      for (const output& memory : around.also_checked) device_.poison(memory, poison);
       reading sample = rounds_.run_once(plan);
       const double start = device_.now();
       verification checks(around.outputs.empty() ? no_poison : poison);
