@@ -111,11 +111,15 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
   const std::vector<gb::contender> chain{{.body = [](cudaStream_t stream) {
     for (int i = 0; i < 21; ++i) spin(1, stream);
   }}};
+  std::ostringstream rows;
   const auto gap_seconds = [&] {
     gb::detail::job work{.bodies = chain, .code = gb::detail::compiled_code()};
     const gb::measurement m =
         engine.measure(work, {.timer = gb::timer_kind::trace, .stop = gb::fixed{200}}).at(0);
     if (!m.busy_seconds) SKIP("no CUPTI");
+    rows << m << "\nenqueued in " << gb::format_seconds(m.enqueue_seconds.value_or(0)) << '\n';
+    INFO(rows.str());
+    REQUIRE(m.pacing == gb::pacing_mode::queued);  // Or the gaps would be the host's.
     return (m.time.median - m.busy_seconds.value_or(0)) / 20;
   };
   const double first = gap_seconds();
@@ -123,7 +127,9 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
     spin(1, nullptr);
     gb::detail::synchronize();
   }
-  CHECK(gap_seconds() == Approx(first).margin(30e-9));
+  const double second = gap_seconds();
+  INFO(rows.str());
+  CHECK(second == Approx(first).margin(30e-9));
 }
 
 TEST_CASE("compare works without registration") {
