@@ -1,10 +1,12 @@
 // Bodies whose plain reading would be wrong, and honest ones beside them, on the scripted device.
 #include <cstddef>
+#include <random>
 #include <vector>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/measure/detail/calibration.hpp>
@@ -334,8 +336,34 @@ TEST_CASE("rare calls that hold the gate, or outlast the budget, are warned of i
   }
 }
 
-TEST_CASE_METHOD(bench, "one hitch of the host is no heavy tail") {
-  script().host_seconds = [](std::size_t call) { return call == 9 ? 20e-3 : 0; };
+TEST_CASE("host work in bursts, or on calls that keep no period, is never hidden in silence") {
+  const double on_host = GENERATE(500e-6, 4e-3);
+  const auto check = [&](auto works) {
+    bench fresh;
+    fresh.script().host_seconds = [&](std::size_t call) { return works(call) ? on_host : 0; };
+    const gb::measurement m = fresh.run();
+    CHECK((m.has_warning("heavy-tail") || m.has_warning("host-paced")));
+  };
+  const auto [slow, period] =
+      GENERATE(table<std::size_t, std::size_t>({{2, 4}, {2, 8}, {4, 8}, {3, 10}, {10, 20}}));
+  for (std::size_t phase = 0; phase < period; ++phase) {
+    CAPTURE(on_host, slow, period, phase);
+    check([=, n = slow, of = period](std::size_t call) { return (call + phase) % of < n; });
+    check([random = std::mt19937(phase), n = slow, of = period](std::size_t) mutable {
+      return random() % of < n;
+    });
+  }
+}
+
+TEST_CASE_METHOD(bench, "the scheduler's hitches are no heavy tail") {
+  SECTION("one") {
+    script().host_seconds = [](std::size_t call) { return call == 9 ? 20e-3 : 0; };
+  }
+  SECTION("on a busy machine") {
+    script().host_seconds = [random = std::mt19937(GENERATE(range(0U, 20U)))](std::size_t) mutable {
+      return random() % 200 == 0 ? 3e-3 : 0;
+    };
+  }
   CHECK(run().warnings.empty());
 }
 

@@ -37,26 +37,30 @@ inline void watch(device& target, pacer& rounds, std::size_t body, std::vector<r
 struct audit_findings {
   std::vector<double> gpu_seconds{};  ///< Of one run, in each sample.
   double busy_seconds = 0;            ///< Their median, without the gaps; 0 without records.
-  double periodic_host_seconds = 0;   ///< What the host does on every k-th call, for one run.
+  double host_seconds = 0;            ///< What the host does in some of the calls, for one run.
   double evicted_seconds = 0;  ///< Under `rotate`: the time after an eviction, if it was taken.
 };
 
-/// The mean of the host's work in every k-th sample. The scheduler's interruptions keep no period.
-inline double periodic_host_work(std::span<const reading> seen, double launch_seconds) {
-  std::vector<std::size_t> slow;
+/// The mean of the host's work, where only some calls do any. The scheduler's interruptions are
+/// rare, and keep no period.
+inline double occasional_host_work(std::span<const reading> seen, double launch_seconds) {
+  const auto slow = [&](std::size_t i) { return seen[i].enqueue_seconds >= 4 * launch_seconds; };
+  std::vector<std::size_t> bursts;  // Where each begins.
+  std::size_t hitches = 0;
   double seconds = 0;
   for (std::size_t i = 0; i < seen.size(); ++i) {
-    if (seen[i].enqueue_seconds < 4 * launch_seconds) continue;
-    slow.push_back(i);
+    if (!slow(i)) continue;
+    if (i == 0 || !slow(i - 1)) bursts.push_back(i);
+    hitches += is_hitch(seen[i], launch_seconds) ? 1U : 0U;
     seconds += seen[i].enqueue_seconds;
   }
   std::size_t in_step = 0;
-  for (std::size_t i = 2; i < slow.size(); ++i) {
-    const std::size_t period = slow[i] - slow[i - 1];
-    in_step += period > 1 && period == slow[i - 1] - slow[i - 2] ? 1U : 0U;
+  for (std::size_t i = 2; i < bursts.size(); ++i) {
+    in_step += bursts[i] - bursts[i - 1] == bursts[i - 1] - bursts[i - 2] ? 1U : 0U;
   }
-  return in_step >= 2 && 2 * in_step >= slow.size() ? seconds / static_cast<double>(seen.size())
-                                                    : 0;
+  const bool periodic = in_step >= 2 && 2 * in_step >= bursts.size();
+  const bool frequent = bursts.size() > 1 && hitches >= 8 && 20 * hitches >= seen.size();
+  return periodic || frequent ? seconds / static_cast<double>(seen.size()) : 0;
 }
 
 /// `times` are the body's samples, by `clock`.
@@ -85,7 +89,10 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   // A graph's samples never called the body, so the audit is all that does.
   const double seconds = hitched ? 0.1 : clock == timer_kind::graph ? 20e-3 : 2e-3;
   watch(target, rounds, body, seen, hitched ? 32 : 128, seconds, gated);
-  const double usual_host_seconds = runs * median_of(per_run(&reading::enqueue_seconds));
+  if (!hitched && hides_host && rounds.hitched(body)) {
+    return audit(target, rounds, how, body, times, clock);
+  }
+  const double usual_host_seconds = runs * summarize(per_run(&reading::enqueue_seconds)).q1;
   const auto host_is_slow = [&](const reading& sample) {
     return hides_host &&
            sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * usual_host_seconds;
@@ -99,7 +106,7 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   audit_findings found{.gpu_seconds = per_run(gpu_seconds),
                        .busy_seconds = median_of(per_run(&reading::busy_seconds))};
   if (hides_host) {
-    found.periodic_host_seconds = periodic_host_work(seen, rounds.launch_seconds(body)) / runs;
+    found.host_seconds = occasional_host_work(seen, rounds.launch_seconds(body)) / runs;
   }
   if (how.cache == cache_mode::rotate && how.batch == 1 &&
       median_of(times) < rounds.traits().slow_body_seconds) {

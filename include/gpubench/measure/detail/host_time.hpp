@@ -17,6 +17,11 @@ inline double launch_allowance(const device_traits& traits, std::size_t operatio
   return traits.launch_seconds * static_cast<double>(5 * std::max(operations, calls) + calls);
 }
 
+/// A call that is far slower than launching explains. Tracing alone costs the host 100 µs at times.
+inline bool is_hitch(const reading& sample, double allowance) {
+  return sample.enqueue_seconds > 4 * allowance + 300e-6;
+}
+
 /// Without records: how many launches a gated sample can hold that would cost more than they run.
 inline std::size_t guessed_operations(const device_traits& traits, const reading& gated) {
   return static_cast<std::size_t>(gated.event_seconds / (2 * traits.launch_seconds));

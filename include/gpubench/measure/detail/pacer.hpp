@@ -205,8 +205,7 @@ class pacer {
       if (!traceable_) known_[body].operations = guessed_operations(traits_, sample);
       known_[body].gated_seconds = sample.event_seconds;
       gated_host_seconds.push_back(sample.enqueue_seconds);
-      // Tracing alone costs the host 100 µs at times.
-      known_[body].hitched |= sample.enqueue_seconds > 4 * launch_seconds(body) + 300e-6;
+      known_[body].hitched |= is_hitch(sample, launch_seconds(body));
     }
     if (found_[body].late && !was_late) wait_for_strays();
     if (planned.timer != timer_kind::graph && how_.host_time == host_time_mode::automatic &&

@@ -132,9 +132,9 @@ class warning_list {
     // By default one slow sample asks for 256, so with few the budget has hidden the others.
     add(heavy_tail(m_.samples, !c_.how.stop && !sampled && m_.samples.size() < 64 ? 1 : 3));
     add(heavy_tail(c_.audited.gpu_seconds));
-    warn(c_.audited.periodic_host_seconds > 0.1 * m_.time.median, "heavy-tail",
+    warn(c_.audited.host_seconds > 0.1 * m_.time.median, "heavy-tail",
          "some calls work on the host, so the mean is about " +
-             format_seconds(m_.time.median + c_.audited.periodic_host_seconds) +
+             format_seconds(m_.time.median + c_.audited.host_seconds) +
              "; judge it by that, or make the body one whole cycle of its work");
   }
 
