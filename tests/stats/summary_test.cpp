@@ -29,6 +29,10 @@ TEST_CASE("quantiles are interpolated") {
   CHECK(gb::quantile(samples, 0) == 10);
   CHECK(gb::quantile(samples, 0.75) == 30);
   CHECK(gb::quantile(samples, 1) == 40);
+  for (const double share : {-0.1, 95.0, std::nan("")}) {
+    CHECK_THROWS_AS(gb::quantile(samples, share), gb::error);
+  }
+  CHECK_THROWS_AS(gb::quantile({}, 0.5), gb::error);
 }
 
 TEST_CASE("the interval's ranks are those of the sign test's tables") {

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <gpubench/core/error.hpp>
 #include <gpubench/core/measurement.hpp>
 #include <gpubench/stats/detail/mean.hpp>
 
@@ -64,10 +65,11 @@ inline std::size_t interval_margin(std::size_t n) {
 
 }  // namespace detail
 
-/// The value that `share` of the samples lie below, interpolated. Requires a sample, and a share
-/// from 0 to 1.
+/// The value that `share` of the samples lie below, interpolated.
 template <detail::sample_range Samples = std::span<const double>>
 double quantile(const Samples& samples, double share) {
+  if (samples.empty()) throw error("a quantile needs a sample");
+  if (!(share >= 0 && share <= 1)) throw error("a quantile's share must be from 0 to 1");
   return detail::sorted_quantile(detail::sorted_copy(samples), share);
 }
 
