@@ -45,6 +45,13 @@ find_package(CUDAToolkit REQUIRED)
 set(toolkit_includes ${CUDAToolkit_INCLUDE_DIRS} ${CUDAToolkit_CUPTI_INCLUDE_DIR})
 list(REMOVE_DUPLICATES toolkit_includes)
 list(JOIN toolkit_includes " -I" toolkit_includes)
+# CUPTI is loaded at run time, from a folder that the loader seldom knows.
+set(cupti_search "")
+if(TARGET CUDA::cupti)
+  get_target_property(cupti_folder CUDA::cupti LOCATION)
+  cmake_path(GET cupti_folder PARENT_PATH cupti_folder)
+  set(cupti_search "-Xlinker -rpath=${cupti_folder}")
+endif()
 configure_file(cmake/gpubench.pc.in gpubench.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/gpubench.pc" DESTINATION lib/pkgconfig)
 

@@ -134,6 +134,8 @@ case $step in
     "$(compiler CUDA)" -include gpubench/main.hpp "$source/examples/quickstart/quickstart.cu" \
       "${flags[@]}" -o quickstart
     measures_on_host ./quickstart
+    cupti=$(sed -n 's/^CUDA_cupti_LIBRARY:FILEPATH=\(.*\)\/.*/\1/p' "$build/CMakeCache.txt")
+    [[ -z $cupti ]] || grep -qF "[$cupti]" <(readelf --dynamic quickstart)
     ;;
   *)
     exit 2
