@@ -113,7 +113,7 @@ def print_readings(
 
     print_table(
         "Readings in µs: the median over the processes, and its error where the truth is known",
-        ["Workload", "True", *processes],
+        ["Workload", "Reference", *processes],
         (
             [name, f"{truth[name] * 1e6:.2f}" if name in truth else ""]
             + [reading(name, runs) for runs in processes.values()]
