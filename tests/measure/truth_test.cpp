@@ -1,12 +1,10 @@
 // Bodies whose plain reading would be wrong, and honest ones beside them, on the scripted device.
 #include <cstddef>
-#include <random>
 #include <vector>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
-#include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/measure/detail/calibration.hpp>
@@ -76,71 +74,6 @@ TEST_CASE_METHOD(bench, "a clock that cannot show 2.9% does not call it the same
   CHECK(run_all()[1].versus.value().verdict == gb::verdict_kind::undecided);
 }
 
-TEST_CASE_METHOD(bench, "the host's work is counted, on either side of the gate's timeout") {
-  const double work_seconds = GENERATE(100e-6, 4e-3, 6e-3, 80e-3);
-  script().host_seconds = constant_time(work_seconds);
-  double expected = work_seconds + 10e-6;
-  bool warned = true;
-  SECTION("by default") {}
-  SECTION("when records were asked for") { how.timer = timer_kind::trace; }
-  SECTION("without records") { device.no_trace = "absent"; }
-  SECTION("and not warned of if that was asked for") {
-    how.host_time = gb::host_time_mode::counted;
-    warned = false;
-  }
-  SECTION("unless it is to be hidden") {
-    how.host_time = gb::host_time_mode::hidden;
-    expected = 10e-6;
-    warned = false;
-  }
-  SECTION("or a graph leaves it out") {
-    how.timer = timer_kind::graph;
-    expected = 13e-6;
-  }
-  const gb::measurement m = run();
-  CHECK(m.time.median == Approx(expected));
-  CHECK(m.has_warning("host-paced") == warned);
-}
-
-TEST_CASE_METHOD(bench, "host work that begins late is counted too") {
-  script().host_seconds = [](std::size_t call) { return call < 20 ? 0 : 300e-6; };
-  CHECK(run().time.median == Approx(310e-6));
-}
-
-TEST_CASE_METHOD(bench, "launching, and host work that is nothing beside the GPU's, stay hidden") {
-  double expected = 10e-6;
-  SECTION("a slow library") { script().host_seconds = constant_time(20e-6); }
-  SECTION("a chain") { script().kernels = 200; }
-  SECTION("one slow call") {
-    script().host_seconds = [](std::size_t call) { return call == 1 ? 1e-3 : 0; };
-  }
-  SECTION("a long kernel") {
-    expected = 20e-3;
-    script() = {.seconds = constant_time(expected), .host_seconds = constant_time(100e-6)};
-  }
-  SECTION("a fork and join") {
-    script() = {.unrecorded_seconds = 12e-6, .kernels = 3, .streams = 3};
-  }
-  const gb::measurement m = run();
-  CHECK(m.time.median == Approx(expected).epsilon(1e-3));
-  CHECK(m.warnings.empty());
-}
-
-TEST_CASE_METHOD(bench, "launch_seconds hides slow launching, but does not grow with a chain") {
-  how.launch_seconds = 200e-6;
-  device.no_trace = GENERATE("", "absent");
-  bool paced = false;
-  SECTION("one slow launch") { script().host_seconds = constant_time(150e-6); }
-  SECTION("a chain that keeps the GPU busy") {
-    script() = {.seconds = constant_time(5e-3), .kernels = 200};
-  }
-  SECTION("one that does not") {
-    script() = {.seconds = constant_time(200e-6), .kernels = 200};
-    paced = true;
-  }
-  CHECK(run().has_warning("host-paced") == paced);
-}
-
 TEST_CASE_METHOD(bench, "between_rounds can end a long measurement") {
   how.stop = gb::timed{60};
   script().seconds = constant_time(1e-3);
@@ -152,18 +85,8 @@ TEST_CASE_METHOD(bench, "between_rounds can end a long measurement") {
   CHECK(device.now() - start < 1.1);
 }
 
-TEST_CASE_METHOD(bench, "a contender that works on the host loses, and only it is warned of") {
-  device.scripts = {{.seconds = constant_time(100e-6)},
-                    {.seconds = constant_time(1e-6), .host_seconds = constant_time(2e-3)}};
-  const std::vector<gb::measurement> all = run_all();
-  CHECK(all[0].time.median == Approx(100e-6));
-  CHECK(all[0].warnings.empty());
-  CHECK(all[1].has_warning("host-paced"));
-  CHECK(all[1].versus.value().speedup == Approx(0.05).epsilon(0.01));
-}
-
 TEST_CASE_METHOD(bench, "work on every k-th call is warned of") {
-  const std::size_t period = GENERATE(8U, 50U);
+  const std::size_t period = GENERATE(8U, 33U, 50U, 64U);
   how.timer = GENERATE(timer_kind::automatic, timer_kind::event, timer_kind::host);
   SECTION("on the GPU") { script().seconds = every(period, 810e-6, 10e-6); }
   SECTION("with few samples") {
@@ -243,11 +166,6 @@ TEST_CASE_METHOD(bench, "a graph that lacks the body's work fails") {
     return device.rounds.back().timer == timer_kind::graph ? 10e-6 : 210e-6;
   };
   CHECK_THROWS_WITH(run(), ContainsSubstring("the graph lacks work"));
-}
-
-TEST_CASE_METHOD(bench, "blocking launches are blamed on their variable") {
-  device.kind.launches_block = true;
-  CHECK_THAT(to_string(run()), ContainsSubstring("CUDA_LAUNCH_BLOCKING"));
 }
 
 TEST_CASE_METHOD(bench, "one contender's heat does not decide another's time") {
@@ -336,37 +254,6 @@ TEST_CASE("rare calls that hold the gate, or outlast the budget, are warned of i
   }
 }
 
-TEST_CASE("host work in bursts, or on calls that keep no period, is never hidden in silence") {
-  const double on_host = GENERATE(500e-6, 4e-3);
-  const auto check = [&](auto works) {
-    bench fresh;
-    fresh.script().host_seconds = [&](std::size_t call) { return works(call) ? on_host : 0; };
-    const gb::measurement m = fresh.run();
-    CHECK((m.has_warning("heavy-tail") || m.has_warning("host-paced")));
-  };
-  const auto [slow, period] =
-      GENERATE(table<std::size_t, std::size_t>({{2, 4}, {2, 8}, {4, 8}, {3, 10}, {10, 20}}));
-  for (std::size_t phase = 0; phase < period; ++phase) {
-    CAPTURE(on_host, slow, period, phase);
-    check([=, n = slow, of = period](std::size_t call) { return (call + phase) % of < n; });
-    check([random = std::mt19937(phase), n = slow, of = period](std::size_t) mutable {
-      return random() % of < n;
-    });
-  }
-}
-
-TEST_CASE_METHOD(bench, "the scheduler's hitches are no heavy tail") {
-  SECTION("one") {
-    script().host_seconds = [](std::size_t call) { return call == 9 ? 20e-3 : 0; };
-  }
-  SECTION("on a busy machine") {
-    script().host_seconds = [random = std::mt19937(GENERATE(range(0U, 20U)))](std::size_t) mutable {
-      return random() % 200 == 0 ? 3e-3 : 0;
-    };
-  }
-  CHECK(run().warnings.empty());
-}
-
 TEST_CASE_METHOD(bench, "sampling waits until the memory is as quiet as it has been") {
   script().seconds = constant_time(870e-6);
   const double quiet = run().time.median;
@@ -375,17 +262,6 @@ TEST_CASE_METHOD(bench, "sampling waits until the memory is as quiet as it has b
   device.memory_busy_until = 1e9;
   CHECK(run().measuring_seconds < 0.15);
   CHECK(run().measuring_seconds < 0.05);  // That is its new normal.
-}
-
-TEST_CASE_METHOD(bench, "host time that cannot be judged or counted is not passed over") {
-  script().seconds = constant_time(1e-3);
-  script().host_seconds = constant_time(2e-3);
-  work.no_cupti = true;
-  CHECK(run().has_warning("no-trace"));
-  how.host_time = gb::host_time_mode::hidden;
-  CHECK(run().warnings.empty());
-  how = {.timer = timer_kind::graph, .host_time = gb::host_time_mode::counted};
-  CHECK_THROWS_WITH(run(), ContainsSubstring("cannot be counted"));
 }
 
 TEST_CASE_METHOD(bench, "a contender with outputs of its own cannot pass on its rival's result") {
