@@ -86,9 +86,10 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
     return gated ? sample.span_seconds : sample.busy_seconds;
   };
 
+  if (hitched) watch(target, rounds, body, seen, 32, 0.1, gated);
   // A graph's samples never called the body, so the audit is all that does.
-  const double seconds = hitched ? 0.1 : clock == timer_kind::graph ? 20e-3 : 2e-3;
-  watch(target, rounds, body, seen, hitched ? 32 : 128, seconds, gated);
+  const double seconds = hitched || clock == timer_kind::graph ? 20e-3 : 2e-3;
+  watch(target, rounds, body, seen, 128, seconds, gated);
   if (!hitched && hides_host && rounds.hitched(body)) {
     return audit(target, rounds, how, body, times, clock);
   }
