@@ -28,6 +28,9 @@ descriptor lock_file(const fs::path& folder) {
 /// Removes the entries that were used longest ago, but none that a run is building in.
 void prune(const fs::path& root) {
   constexpr std::size_t most_kept = 32;
+  // One run at a time: an entry that another is removing looks as if it had just been used.
+  const descriptor turn(::open(root.c_str(), O_RDONLY | O_CLOEXEC));
+  ::flock(turn.get(), LOCK_EX);
   std::multimap<fs::file_time_type, fs::path> entries;
   std::error_code gone;
   for (const fs::path& entry : fs::directory_iterator(root)) {
