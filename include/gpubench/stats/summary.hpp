@@ -69,7 +69,8 @@ inline std::size_t interval_margin(std::size_t n) {
 template <detail::sample_range Samples = std::span<const double>>
 double quantile(const Samples& samples, double share) {
   if (samples.empty()) throw error("a quantile needs a sample");
-  if (!(share >= 0 && share <= 1)) throw error("a quantile's share must be from 0 to 1");
+  const bool is_share = share >= 0 && share <= 1;  // A NaN is not.
+  if (!is_share) throw error("a quantile's share must be from 0 to 1");
   return detail::sorted_quantile(detail::sorted_copy(samples), share);
 }
 
