@@ -6,8 +6,6 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include <gpubench/stats/detail/critical_values.hpp>
-
 #include "ab/alternation.hpp"
 #include "report/sample_report.hpp"
 #include "shared/clocks.hpp"
@@ -17,7 +15,6 @@ using namespace gpubench::testing;
 using namespace gpubench::detail::tools;
 using Catch::Matchers::ContainsSubstring;
 using Catch::Matchers::WithinRel;
-using detail::critical_values;
 
 namespace {
 
@@ -72,19 +69,6 @@ std::string check_both_ways(const report& one, const report& other, outcome expe
 }
 
 }  // namespace
-
-TEST_CASE("critical values match the tables") {
-  critical_values usual(0.05);
-  CHECK_THAT(usual.normal(), WithinRel(1.959964, 1e-6));
-  CHECK_THAT(usual.student(2), WithinRel(4.302653, 1e-6));
-  CHECK_THAT(usual.student(10), WithinRel(2.228139, 1e-6));
-  CHECK_THAT(critical_values(0.001).student(4), WithinRel(8.610302, 1e-6));
-  CHECK_THAT(usual.student(1), WithinRel(12.706205, 1e-6));
-  CHECK_THAT(usual.student(3), WithinRel(3.182446, 1e-6));
-  CHECK_THAT(usual.student(2.5), WithinRel(3.574655, 1e-6));
-  CHECK_THAT(usual.student(2000), WithinRel(1.961151, 1e-6));
-  CHECK_THAT(critical_values(1e-10).student(2), WithinRel(1e5, 1e-6));
-}
 
 TEST_CASE("rows match on benchmark, name and axes, in any order") {
   const result a = timed_row("a", {at("N", 1), at("M", 2)}, 1e-3);

@@ -1,4 +1,4 @@
-// Uses a report as a person would, and leaves what it saw in the page for formats_test.cpp.
+// Uses a report as a person would, and leaves what it saw in the page for page_test.cpp.
 const every = selector => [...document.querySelectorAll(selector)];
 const textsOf = selector => every(selector).map(node => node.textContent);
 const press = node => node.dispatchEvent(new MouseEvent('click', {bubbles: true}));
