@@ -169,6 +169,17 @@ TEST_CASE("few samples widen an interval, but not without end") {
   check_both_ways(sampled({1e-3}), sampled({1e-3}), outcome::undecided);
 }
 
+TEST_CASE("nor do few processes") {
+  const auto run = [](double seconds, const std::vector<double>& percents) {
+    return report_of({in_processes(seconds, percents)});
+  };
+  report once = run(56e-3, {});
+  once.results[0].time = summarize(std::vector{56e-3});
+  check_both_ways(run(1e-3, {0, 1, -1}), once, outcome::slower);
+  check_both_ways(run(1e-3, {-20, 20}), run(10e-3, {0, 1}), outcome::slower);
+  check_both_ways(run(1e-3, {-20, 20}), run(1.3e-3, {0, 1}), outcome::undecided);
+}
+
 TEST_CASE("rows whose records miss work are judged on a clock that saw it all") {
   const auto hiding = [](double event_seconds) {
     report run = report_of({timed_row("a", {}, event_seconds)});

@@ -28,6 +28,17 @@ struct estimate {
   double tick = 0;           ///< The clock's step, which no number of processes sees below.
 };
 
+/// The standard deviation that samples or processes are taken to stay below, where too few show
+/// their own.
+inline constexpr double most_sample_spread = 0.25;
+
+/// What the standard error of `count` values, which was measured as `error`, is taken not to
+/// exceed.
+inline double generous_error(double error, std::size_t count) {
+  if (count >= min_interval_samples) return error;
+  return std::max(error, most_sample_spread / std::sqrt(static_cast<double>(count)));
+}
+
 /// The mean without that share of the values at each end, with Yuen's standard error.
 inline estimate trimmed_mean(std::span<const double> values, double share) {
   std::vector<double> sorted = sorted_copy(values);
@@ -65,15 +76,16 @@ inline estimate unpaired_change(std::span<const double> before, std::span<const 
     // Welch's degrees of freedom: where one side has most of the error, they are that side's.
     const double part = error > 0 ? std::pow(was.error / error, 2) : 0.5;
     const double freedom = 1 / (part * part / was.freedom + std::pow(1 - part, 2) / is.freedom);
+    const bool few = std::min(before.size(), after.size()) < min_interval_samples;
+    const double most_error = std::hypot(generous_error(was.error, before.size()),
+                                         generous_error(is.error, after.size()));
     return estimate{.from = was.change,
                     .change = is.change - was.change,
                     .error = error,
-                    .freedom = std::floor(freedom + 1e-9)};
+                    .freedom = std::floor(freedom + 1e-9),
+                    .most_error = few ? most_error : unbounded};
   });
 }
-
-/// The standard deviation that samples are taken to stay below, where too few show their own.
-inline constexpr double most_sample_spread = 0.25;
 
 inline bool has_few_samples(const summary& time) {
   return time.count > 0 && time.count < min_interval_samples;
@@ -86,22 +98,27 @@ inline double standard_error(const summary& time) {
   return std::log(time.high / time.low) / (has_few_samples(time) ? 2 : 3.92);
 }
 
+inline double generous_error(const summary& time) {
+  return has_few_samples(time) ? generous_error(standard_error(time), time.count)
+                               : standard_error(time);
+}
+
 /// From three processes or more to a single one, which is taken to stray as they do.
 inline estimate change_to_single(std::span<const double> before, const summary& after) {
   estimate found = paired_change(before);
   found.from = found.change;
   found.change = std::log(after.median) - found.from;
-  found.error = std::hypot(found.error * std::sqrt(static_cast<double>(before.size()) + 1),
-                           standard_error(after));
+  const double to_one = std::sqrt(static_cast<double>(before.size()) + 1);
+  if (before.size() < min_interval_samples || has_few_samples(after)) {
+    found.most_error =
+        std::hypot(generous_error(found.error, before.size()) * to_one, generous_error(after));
+  }
+  found.error = std::hypot(found.error * to_one, standard_error(after));
   return found;
 }
 
 /// Between two single processes, each of which is assumed to have `spread`.
 inline estimate single_change(const summary& before, const summary& after, double spread) {
-  const auto most_error = [](const summary& time) {
-    const double generous = most_sample_spread / std::sqrt(static_cast<double>(time.count));
-    return std::max(standard_error(time), has_few_samples(time) ? generous : 0);
-  };
   // The ends of a median's interval are about 2 sqrt(n) samples apart, and those gaps are all
   // that its width is estimated from.
   const double count = static_cast<double>(std::min(before.count, after.count));
@@ -110,7 +127,7 @@ inline estimate single_change(const summary& before, const summary& after, doubl
           .change = std::log(after.median) - std::log(before.median),
           .error = std::hypot(standard_error(before), standard_error(after)),
           .freedom = 2 * std::floor(std::clamp(std::sqrt(count), 1.0, 100.0)),
-          .most_error = few ? std::hypot(most_error(before), most_error(after)) : unbounded,
+          .most_error = few ? std::hypot(generous_error(before), generous_error(after)) : unbounded,
           .assumed_error = std::numbers::sqrt2 * spread};
 }
 
