@@ -67,6 +67,14 @@ class History(InFolder):
             timed = [row["verdict"] for row in json.loads(said)["changes"] if row["axes"]]
             self.assertEqual(timed, [verdict])
 
+    def test_a_second_benchmark_of_one_name_is_numbered_unless_it_was_chosen_twice(self):
+        file = nvbench_file(1e-3)
+        file["benchmarks"] *= 2
+        for flags, numbered in (([], True), (["-b", "sort", "-b", "sort"], False)):
+            file["meta"]["argv"] += flags
+            table = self.call(COMMAND, "export", self.write("a", file), "--format csv -o -").stdout
+            self.assertEqual("sort#2" in table, numbered)
+
     def test_they_are_reported_and_a_damaged_one_is_refused(self):
         file = nvbench_file(1e-3)
         files = self.write("old.json", file), self.write("new.json", own_file(1e-3))

@@ -46,11 +46,11 @@ class Programs(InFolder):
         self.assertEqual(len(theirs), 6)
         self.assertEqual(ours[:6], theirs)
 
-        flags = "-b 0 -b names -b five -a T0=F64 -b 5 -a How=[throws,skips]"
+        flags = "-b 0 -b names -b five -a T0=F64 -a Load=[0.1:0.46:0.1] -b 5 -a How=[throws,skips]"
         # Without a driver it fails, once it has written.
         self.call(REAL, "--json real.json", flags, status=None)
         expected = cases(self.read("real.json"))
-        self.assertEqual(len(expected), 96 + 20 + 24 + 2)
+        self.assertEqual(len(expected), 96 + 20 + 40 + 2)
         self.assertEqual(cases(self.json_of(ON_HOST, flags)), expected)
         exported = self.call(COMMAND, "export real.json --format csv -o -").stdout
         self.assertIn("endings,,host,,skipped,on purpose", exported)
@@ -69,6 +69,15 @@ class Programs(InFolder):
         self.assertEqual(datum(file, "own/text"), "a:b")
         self.assertEqual(float(datum(file, "nv/cpu_only/time/cpu/median")), time["median"])
 
+    def test_no_column_takes_anothers_place_and_each_exec_keeps_its_own(self):
+        done = self.call(ON_HOST, "-b columns --json stdout")
+        self.assertIn("target-samples, without sample-count", done.stderr)
+        for row, added in zip(json.loads(done.stdout)["results"], (1, 4), strict=True):
+            values = {name: metric["value"] for name, metric in row["metrics"].items()}
+            own = [values[name] for name in ("Size", "Size#2", "bandwidth#2", "Added")]
+            self.assertEqual(own, [1000, 7, 9, added])
+            self.assertAlmostEqual(values["bandwidth"] * row["time"]["median"], 1007)
+
     def test_only_what_lies_between_a_timers_start_and_stop_is_timed(self):
         time = self.row("-b timer")["time"]
         self.assertEqual(time["count"], 5)
@@ -78,7 +87,7 @@ class Programs(InFolder):
         rows = self.json_of(
             ON_HOST,
             "-b endings -a How=[skips,throws,returns,crashes,misreads,mistags,twice]",
-            "-b checked#2 -a Value=[1,2] -b native --samples 3",
+            "-b checked#2 -a Value=[1,2,3] -b native --samples 3",
             status=1,
         )["results"]
         expected = [
@@ -90,6 +99,7 @@ class Programs(InFolder):
             ("failed", "exec_tag::gpu"),
             *[("ok", "")] * 3,
             ("failed", "wrong output"),
+            ("failed", "three"),
             ("ok", ""),
         ]
         for row, (status, reason) in zip(rows, expected, strict=True):
@@ -97,7 +107,7 @@ class Programs(InFolder):
             self.assertIn(reason, row["reason"])
         self.assertEqual(rows[7]["name"], "2")
         self.assertTrue(rows[8]["verified"])
-        self.assertEqual(rows[10]["attributes"], {"kept": 3})
+        self.assertEqual(rows[11]["attributes"], {"kept": 3})
 
     def test_flags_map_to_their_twins(self):
         def row(flags):
@@ -109,7 +119,7 @@ class Programs(InFolder):
         self.assertEqual(count("--stopping-criterion=sample-count --target-samples 31"), 31)
         self.assertEqual(count("--target-samples 2 --min-samples 4"), 4)
         self.assertGreaterEqual(count("--max-noise 900 --min-samples 40 --timeout 9"), 40)
-        self.assertEqual(row("--max-noise 900")["stopped_by"], "noise")
+        self.assertGreaterEqual(count("--max-noise 900"), 23)
         self.assertEqual(row("--min-samples 99999 --timeout 0.02")["stopped_by"], "budget")
         self.assertGreaterEqual(row("--target-samples 2 --min-time 0.2")["measuring_seconds"], 0.2)
         file = self.json_of(ON_HOST, "-b timer --device 0 --no-batch --cold-warmup-runs 0")

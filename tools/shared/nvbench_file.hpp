@@ -37,6 +37,7 @@ inline axis_value typed_value(const json& entry) {
 /// The state's finite numbers by tag. Those that the benchmark added become the row's metrics.
 inline std::map<std::string, double> read_summaries(const json& state, result& row) {
   std::map<std::string, double> numbers;
+  nvbench::detail::column_names columns;
   for (const json& entry : list_at(state, "summaries")) {
     const std::string tag = entry.at("tag");
     for (const json& datum : list_at(entry, "data")) {
@@ -49,8 +50,8 @@ inline std::map<std::string, double> read_summaries(const json& state, result& r
       const bool timing = tag.starts_with("nv/cold/") || tag.starts_with("nv/cpu_only/") ||
                           tag.ends_with("/sample_size");
       if (timing || entry.contains("hide")) continue;
-      row.metrics.push_back(
-          nvbench::detail::as_metric(entry.value("name", tag), entry.value("hint", ""), number));
+      row.metrics.push_back(nvbench::detail::as_metric(columns.take(entry.value("name", tag)),
+                                                       entry.value("hint", ""), number));
     }
   }
   return numbers;
@@ -156,10 +157,17 @@ inline std::optional<report> from_nvbench(std::string_view text) try {
          .memory_clock_hz = gpu.value("global_memory_bus_peak_clock_rate", 0.0),
          .peak_bytes_per_second = gpu.value("global_memory_bus_bandwidth", 0.0)});
   }
+  // With -b, a name that comes again is one benchmark that was chosen twice.
+  const bool chosen = std::ranges::any_of(context.command_line, [](const std::string& word) {
+    return word == "-b" || word == "--benchmark";
+  });
+  std::vector<std::string> names;
   for (const json& benchmark : list_at(file, "benchmarks")) {
+    const std::string name = benchmark.at("name");
+    names.push_back(chosen ? name : nvbench::detail::unused_name(name, names));
     for (const json& state : list_at(benchmark, "states")) {
       result& row = run.results.emplace_back(read_state(state, context.devices));
-      row.benchmark = benchmark.at("name");
+      row.benchmark = names.back();
       row.case_index = run.results.size() - 1;
     }
   }

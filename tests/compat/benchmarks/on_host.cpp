@@ -95,10 +95,24 @@ NVBENCH_BENCH(endings).add_string_axis("How", {"skips", "throws", "returns"}).se
 void checked(nvbench::state& state) {
   std::vector<std::int64_t> out(1);
   state.exec([&, value = state.get_int64("Value")](nvbench::launch&) { out[0] = value; },
-             {.outputs = {out}, .verify = [&] { return out[0] == 1; }});
+             {.outputs = {out}, .verify = [&] {
+                if (out[0] == 3) throw std::runtime_error("three");
+                return out[0] == 1;
+              }});
 }
 NVBENCH_BENCH(checked).add_int64_axis("Value", {1}).set_is_cpu_only(true);
 NVBENCH_BENCH(checked).add_int64_axis("Value", {1}).set_is_cpu_only(true);
+
+void columns(nvbench::state& state) {
+  state.add_global_memory_reads(1000, "Size");
+  state.add_global_memory_writes(7, "Size");
+  state.add_buffer_size(9, "own/bytes", "bandwidth");
+  for (const std::size_t count : {1U, 4U}) {
+    state.add_element_count(count, "Added");
+    state.exec(nothing);
+  }
+}
+NVBENCH_BENCH(columns).set_is_cpu_only(true).set_criterion_param_int64("target-samples", 3);
 
 void native(gpubench::state& s, int value) {
   s.measure_host([&] { return value; }).attribute("kept", "no").attribute("kept", value);

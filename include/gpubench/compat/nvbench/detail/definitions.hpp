@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -33,22 +34,13 @@ inline const device_info& current_device() {
   return *known;
 }
 
-/// NVBench lets names repeat, but a result's name must tell it from the others: "sort", "sort#2".
-inline std::string unused_name(const std::string& wanted, const std::vector<std::string>& taken) {
-  std::string name = wanted;
-  for (int number = 2; std::ranges::count(taken, name) > 0; ++number) {
-    name = wanted + "#" + std::to_string(number);
-  }
-  return name;
-}
-
 template <class Group>
 axis listed_axis(const std::string& name, const Group& group, bool pow2 = false) {
   return {
       .name = name, .pow2 = pow2, .add_to = [group](auto& native, auto&) { native.axis(group); }};
 }
 
-inline void publish(const summary& entry, const gpubench::row& row) {
+inline void publish(const summary& entry, const gpubench::row& row, column_names& columns) {
   if (!is_measured(entry.get_tag())) {
     for (const std::string& key : entry.get_names()) {
       row.attribute(entry.get_tag() + ":" + key, entry.get_value(key));
@@ -62,7 +54,20 @@ inline void publish(const summary& entry, const gpubench::row& row) {
                 entry.has_value("hint") ? entry.get_string("hint") : "",
                 kind == named_values::type::int64 ? static_cast<double>(entry.get_int64("value"))
                                                   : entry.get_float64("value"));
-  row.metric(name, value, unit);
+  row.metric(columns.take(name), value, unit);
+}
+
+/// A tag that comes once for each `exec` gives each row its own. Otherwise its last one stands.
+inline std::vector<const summary*> summaries_for(std::size_t row, std::size_t rows,
+                                                 const std::vector<summary>& all) {
+  std::map<std::string, std::vector<const summary*>> by_tag;
+  for (const summary& entry : all) by_tag[entry.get_tag()].push_back(&entry);
+  std::vector<const summary*> chosen;
+  for (const summary& entry : all) {
+    const auto& alike = by_tag[entry.get_tag()];
+    if (&entry == (alike.size() == rows ? alike[row] : alike.back())) chosen.push_back(&entry);
+  }
+  return chosen;
 }
 
 registration::registration(benchmark_base& complete) {
@@ -175,6 +180,21 @@ gpubench::options state::options_for(unsigned flags) const {
   return how;
 }
 
+gpubench::hooks state::checked(gpubench::hooks around) {
+  if (!around.verify) return around;
+  // Not as the benchmark's own exception, which would only skip the case.
+  around.verify = [verify = around.verify] {
+    try {
+      return verify();
+    } catch (const gpubench::error&) {
+      throw;
+    } catch (const std::exception& problem) {
+      throw gpubench::error(problem.what());
+    }
+  };
+  return around;
+}
+
 void state::record(const gpubench::row& row) {
   rows_.push_back(row.items(elements_)
                       .reads(gpubench::bytes_of<char>(read_bytes_))
@@ -198,8 +218,11 @@ void state::run(void (*function)(state&)) {
   }
   if (is_skipped()) native_.skip(skip_reason_);
   if (rows_.empty()) native_.skip("the benchmark returned without calling exec");
-  for (const gpubench::row& row : rows_) {
-    for (const summary& entry : summaries_) detail::publish(entry, row);
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    detail::column_names columns;
+    for (const summary* entry : detail::summaries_for(i, rows_.size(), summaries_)) {
+      detail::publish(*entry, rows_[i], columns);
+    }
   }
 }
 

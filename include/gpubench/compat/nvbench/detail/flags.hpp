@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,6 +12,7 @@
 
 #include <gpubench/compat/nvbench/detail/options.hpp>
 #include <gpubench/compat/nvbench/detail/registration.hpp>
+#include <gpubench/compat/nvbench/range.cuh>
 #include <gpubench/suite/detail/axis_choice.hpp>
 
 namespace nvbench::detail {
@@ -80,7 +82,7 @@ class respelt_flags {
       ++benchmarks_;
       pass(flag, benchmark_name(value()));
     } else if (flag == "--axis") {
-      pass(flag, value());
+      pass(flag, with_reals_listed(value()));
       const auto choice = gpubench::detail::parse_axis_choice(arguments.back());
       given_as_pow2[choice.name] = choice.exponents;
     } else if (flag == "--devices") {
@@ -119,6 +121,26 @@ class respelt_flags {
     return true;
   }
 
+  /// NVBench steps through a range of reals otherwise, and cases are matched by their exact values.
+  static std::string with_reals_listed(const std::string& spec) {
+    namespace native = gpubench::detail;
+    const std::vector<std::string> items = native::parse_axis_choice(spec).items;
+    if (items.size() != 1 || items[0].find('.') == std::string::npos) return spec;
+    std::vector<double> ends;
+    for (const std::string& part : native::split(items[0], ':')) {
+      ends.push_back(native::read_all<double>(part).value_or(std::nan("")));
+    }
+    if (ends.size() == 2) ends.push_back(1);
+    // What is no range, or too long a one, is for gpubench's parser to judge.
+    const bool sound = ends.size() == 3 && ends[0] <= ends[1] && ends[1] + ends[2] > ends[1] &&
+                       ends[0] + ends[2] > ends[0] && (ends[1] - ends[0]) / ends[2] < 1e6;
+    if (!sound) return spec;
+    std::vector<std::string> values;
+    for (const double each : range(ends[0], ends[1], ends[2]))
+      values.push_back(native::value_text(each));
+    return spec.substr(0, spec.find('=')) + "=[" + native::join(values, ",") + "]";
+  }
+
   static std::string benchmark_name(const std::string& given) {
     const std::vector<const benchmark_base*>& all = benchmark_base::all();
     const std::optional<std::size_t> index = gpubench::detail::read_all<std::size_t>(given);
@@ -128,15 +150,14 @@ class respelt_flags {
                                 std::to_string(all.size()) + ", which count from 0");
   }
 
-  /// `with_flags` reads them back. Alone, `--max-noise` is gpubench's own flag.
+  /// `with_flags` reads them back.
   void add_limits() {
     if (has("--target-samples")) limits_.try_emplace("--stopping-criterion", "sample-count");
-    const bool alone = limits_.size() == 1 && has("--max-noise");
     for (const auto& [flag, value] : limits_) {
       if (has("--samples") || has("--precision")) {
         throw gpubench::usage_error(flag + " cannot be combined with --samples or --precision");
       }
-      arguments.push_back((alone ? flag : "--param=" + flag.substr(2)) + "=" + value);
+      arguments.push_back("--param=" + flag.substr(2) + "=" + value);
     }
   }
 

@@ -37,6 +37,12 @@ struct within_limits {
 /// None, which is the default, unless a limit asks for more than that.
 inline gpubench::any_policy policy_for(settings limits) {
   constexpr double nvbench_timeout_seconds = 15;
+  if (limits.criterion != "sample-count") {
+    if (limits.target_samples >= 0) note_no_effect("target-samples, without sample-count");
+  } else {
+    if (limits.noise_percent > 0) note_no_effect("max-noise, with sample-count");
+    if (limits.target_samples < 0) limits.target_samples = 100;
+  }
   if (limits.criterion == "stdrel" && limits.noise_percent == 0) limits.noise_percent = 0.5;
   if (limits.criterion == "sample-count" ||
       std::cmp_greater(limits.min_samples, gpubench::precise{}.min_samples)) {

@@ -14,7 +14,7 @@ void note_no_effect(const std::string& names);
 struct settings {
   std::string criterion{};
   std::int64_t min_samples = 0;
-  std::int64_t target_samples = 100;
+  std::int64_t target_samples = -1;  ///< Not given.
   double min_seconds = 0;
   double noise_percent = 0;
   std::int64_t warmup_runs = 0;

@@ -131,7 +131,7 @@ class state : public detail::settable<state> {
                   "exec_tag::gpu and exec_tag::no_gpu exclude each other");
     if (is_skipped()) return;
     constexpr bool timer = (Flags & detail::timer) != 0;
-    measure<timer>(Flags, around,
+    measure<timer>(Flags, checked(around),
                    [&](cudaStream_t stream, [[maybe_unused]] gpubench::region* region) {
                      const cuda_stream view(stream, false);
                      launch on(view);
@@ -175,6 +175,7 @@ class state : public detail::settable<state> {
   }
 
   gpubench::options options_for(unsigned flags) const;
+  static gpubench::hooks checked(gpubench::hooks around);
   void record(const gpubench::row& row);
   /// Calls the benchmark, and hands on what it left.
   void run(void (*function)(state&));

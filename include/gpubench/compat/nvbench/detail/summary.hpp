@@ -1,6 +1,7 @@
 // Summaries: NVBench's tagged records of a case, and those that a measurement fills.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -149,6 +150,22 @@ inline bool is_measured(std::string_view tag) {
   return tag.starts_with("nv/cold/") || tag.starts_with("nv/cpu_only/") ||
          tag.starts_with("nv/batch/") || tag.starts_with("nv/cupti/");
 }
+
+/// NVBench lets names repeat, but a result's name must tell it from the others: "sort", "sort#2".
+inline std::string unused_name(const std::string& wanted, const std::vector<std::string>& taken) {
+  std::string name = wanted;
+  for (int number = 2; std::ranges::count(taken, name) > 0; ++number) {
+    name = wanted + "#" + std::to_string(number);
+  }
+  return name;
+}
+
+/// Those of one row, which has the rates of its declared work already.
+struct column_names {
+  std::vector<std::string> taken{"items_per_second", "bandwidth", "peak_share"};
+
+  std::string take(const std::string& name) { return taken.emplace_back(unused_name(name, taken)); }
+};
 
 /// A summary as a column of gpubench's tables.
 inline gpubench::metric as_metric(const std::string& name, const std::string& hint, double value) {
