@@ -3,7 +3,7 @@
 import inspect
 import math
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +85,8 @@ class Contender:
     def why_wrong(self) -> str:
         try:
             verdict = self.verify and self.verify()
+            if isinstance(verdict, tuple | list | set | dict | str | Iterator | Awaitable):
+                raise TypeError(f"it returned a {type(verdict).__name__}, which is no verdict")
             if verdict is not None and not verdict:
                 raise AssertionError("it returned false")
         except Exception as raised:

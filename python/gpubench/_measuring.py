@@ -106,6 +106,9 @@ class Job:
         if not isinstance(bodies, Mapping):
             raise TypeError("compare takes a dict of names and bodies")
         own = {n: dict(b) if isinstance(b, Mapping) else {"body": b} for n, b in bodies.items()}
+        for h in own.values():
+            if "outputs" in h and "verify" not in h:  # The comparison's check reads its own too.
+                h["outputs"] = listed(hooks["outputs"]) + listed(h["outputs"])
         self.contenders = [Contender(name, host, **hooks | h) for name, h in own.items()]
         self.stream = None if host else _stream_handle(self.options.pop("stream", None))
         if self.options.get("timer") == "graph" and self.stream == DEFAULT_STREAM:

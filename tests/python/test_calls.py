@@ -153,6 +153,19 @@ def test_a_verify_fails_by_raising_or_by_returning_false():
         gb.compare({"a": int, "b": {"body": int, "verify": lambda: np.False_}}, host=True)
 
 
+@pytest.mark.parametrize("verdict", [(False, False), [True], iter([False]), "wrong"])
+def test_several_verdicts_are_no_pass(verdict):
+    with pytest.raises(gb.Error, match="no verdict"):
+        gb.measure_host(int, verify=lambda: verdict)
+
+
+def test_a_contenders_own_outputs_do_not_let_it_pass_on_anothers_answer():
+    out, own = np.zeros(4), np.zeros(4)
+    bodies = {"good": lambda: out.fill(7), "lazy": {"body": lambda: own.fill(7), "outputs": own}}
+    with pytest.raises(gb.Error, match="^lazy: wrong output"):
+        gb.compare(bodies, host=True, outputs=out, verify=lambda: (out == 7).all())
+
+
 def test_a_reset_comes_before_every_run_and_is_not_timed():
     order = []
 

@@ -71,6 +71,18 @@ def second(s, real, text):
     assert "--param depth" in script.run("--param", "depth=deep", status=2)
 
 
+def test_a_contender_that_tunes_itself_outlives_a_wrong_one(script):
+    script.write("""
+@gb.benchmark(host=True)
+def both(s):
+    tuned = []
+    s.compare({"wrong": {"body": int, "verify": bool},
+               "tuning": lambda: tuned or tuned.append(gb.measure_host(int, stop=1))})
+""")
+    script.run(status=1)
+    assert {row.name: row.status for row in script.rows()} == {"wrong": "failed", "tuning": "ok"}
+
+
 def test_each_fault_fails_one_case(script):
     script.write("""
 import ctypes

@@ -97,12 +97,19 @@ class case_recorder : public case_services {
     std::vector<result> rows(bodies.size());
     for (std::size_t i = 0; i < bodies.size(); ++i) rows[i].name = bodies[i].name;
     const options how = options_for(given);
+    // Other exceptions are a front's way to call a measurement off, which leaves no row.
+    const auto keep_failed = [&] {
+      std::erase_if(rows, survives);
+      keep(rows);
+    };
     try {
       while (!measure_survivors(bodies, around, how, rows)) {
       }
-    } catch (...) {
-      std::erase_if(rows, survives);
-      keep(rows);
+    } catch (const std::exception&) {
+      keep_failed();
+      throw;
+    } catch (const case_ended&) {
+      keep_failed();
       throw;
     }
     keep(rows);
