@@ -123,6 +123,20 @@ TEST_CASE("metrics that derive from the time follow the row's time") {
                                                {"once", 9}});
 }
 
+TEST_CASE("an infinite metric agrees with no finite one") {
+  rows parts(3, timed(1));
+  for (gb::result& part : parts) part.metrics = {{"ratio", HUGE_VAL}};
+  parts[0].metrics[0].value = 3;
+  CHECK_FALSE(std::isfinite(pooled(parts).metrics.at(0).value));
+}
+
+TEST_CASE("two rows whose names arrive alike stay two") {
+  const std::vector<rows> processes(2, {timed(1, "x"), timed(2, "x")});
+  const rows both = gb::detail::pooled_case(processes, 2, 0);
+  REQUIRE(both.size() == 2);
+  CHECK((both[0].time.median == 1 && both[1].time.median == 2));
+}
+
 TEST_CASE("processes that headline different clocks are pooled on one") {
   const auto both = [](timer_kind headline) {
     gb::result row = timed(headline == timer_kind::trace ? 10 : 12, "", headline);

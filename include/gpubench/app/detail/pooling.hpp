@@ -95,7 +95,7 @@ inline double pooled_metric(const std::vector<metric_reading>& readings, double 
       return one.value * std::pow(seconds / one.seconds, power);
     });
     const auto agrees = [&](double value) {
-      return std::abs(value - values[0]) <= 1e-12 * std::abs(value);
+      return std::isfinite(value) && std::abs(value - values[0]) <= 1e-12 * std::abs(value);
     };
     if (std::ranges::all_of(values, agrees)) return values[0];
   }
@@ -237,7 +237,10 @@ inline std::vector<result> pooled_case(std::span<const std::vector<result>> proc
   std::vector<bool> contends;
   for (std::size_t i = 0; i < processes.size(); ++i) {
     for (const result& part : processes[i]) {
-      const std::size_t place = names(part.name);
+      // Names that differ only in bytes that are no UTF-8 arrive alike.
+      std::string key = part.name;
+      std::size_t place = names(key);
+      while (place < parts.size() && parts[place][i] != nullptr) place = names(key += '\xFF');
       if (place == parts.size()) parts.emplace_back(processes.size());
       contends.resize(parts.size());
       parts[place][i] = &part;
