@@ -59,6 +59,7 @@ TEST_CASE("it repeats by process where there are several, and keeps metrics whos
           .out)["benchmarks"];
   REQUIRE(rows.size() == 2 + 3);
   CHECK((rows[1]["real_time"] == 2e6 && rows[1]["repetitions"] == 2));
+  CHECK((rows[2]["name"] == "a_mean" && rows[2]["real_time"] == 1.5e6));
   CHECK((rows[3]["iterations"] == 1 && rows[3]["metric_metric_iterations"] == 7));
   CHECK((rows[3]["metric_iterations"] == 8 && rows[3]["metric_label"] == 9));
 }

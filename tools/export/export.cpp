@@ -47,8 +47,9 @@ std::string counter_name(const result& row, std::string name) {
 
 /// A repetition for each process, or with only one for each sample; then the aggregates.
 void write_gbench_rows(json_writer& out, const result& row, const std::string& name) {
-  const std::vector<double>& times =
-      row.process_medians.size() > 1 ? row.process_medians : row.samples;
+  const bool by_process = row.process_medians.size() > 1;
+  const std::vector<double>& times = by_process ? row.process_medians : row.samples;
+  const summary spread = by_process ? summarize(times) : row.time;
   const auto entry = [&](const std::string& suffix, const char* type, double seconds) {
     return json{{"name", name + suffix},
                 {"run_name", name},
@@ -68,13 +69,16 @@ void write_gbench_rows(json_writer& out, const result& row, const std::string& n
     out.value(repetition);
   }
   for (const auto& [statistic, seconds] : std::map<std::string, double>{
-           {"mean", row.time.mean}, {"median", row.time.median}, {"stddev", row.time.stddev}}) {
+           {"mean", spread.mean}, {"median", row.time.median}, {"stddev", spread.stddev}}) {
     if (!std::isfinite(seconds)) continue;
     json aggregate = entry("_" + statistic, "aggregate", seconds);
     aggregate["aggregate_name"] = statistic;
     aggregate["aggregate_unit"] = "time";
     for (const auto& counter : row.metrics) {
-      if (statistic == "median") aggregate.emplace(counter_name(row, counter.name), counter.value);
+      if (statistic != "median") break;
+      // Not `emplace`, which would search all the keys each time.
+      aggregate.get_ref<json::object_t&>().emplace_back(counter_name(row, counter.name),
+                                                        counter.value);
     }
     out.value(aggregate);
   }
