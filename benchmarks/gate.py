@@ -77,7 +77,7 @@ def gpu_rows(runs: Runs) -> tuple[list[str], dict[str, str]]:
         short, *larger = (f"{n}_{length}" for n in sizes)
         misses = {work: abs(slowdown(trials, short, work) - 0.05) for work in larger}
         twins[short] = min(misses, key=misses.__getitem__)
-        twins[f"{2**24}_{length}"] = f"{round(1.033 * 2**24)}_{length}"
+        twins[f"{2**24}_{length}"] = f"{round(1.039 * 2**24)}_{length}"
     return plain, twins
 
 
