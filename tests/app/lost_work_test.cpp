@@ -30,6 +30,19 @@ TEST_CASE("a forked child never speaks for the worker") {
   }
 }
 
+TEST_CASE("a shared library is part of the program, to resume with and to keep") {
+  const scratch_folder folder;
+  const auto with_library = [&](const std::string& value, const std::string& flags) {
+    const std::string script = "echo 'int n = " + value + ";' >k.c; cc -shared k.c -o k.so; " +
+                               R"(LD_PRELOAD=./k.so "$0" -b plain --samples 3 -q )" + flags;
+    return run_program("sh", {"-c", script, program("hazards_unsanitized")}, folder.path());
+  };
+  CHECK(with_library("1", "--json r.json").status == 0);
+  CHECK(with_library("1", "--json r.json --resume").status == 0);
+  CHECK_THAT(with_library("2", "--json r.json --resume").err, ContainsSubstring("another build"));
+  CHECK_THAT(with_library("2", "--json k.so").err, ContainsSubstring("would overwrite it"));
+}
+
 TEST_CASE("a crash or a hang late in a case keeps its earlier rows") {
   const auto check = [](strings arguments, const std::string& ended_in, gb::failure_kind kind) {
     arguments.insert(arguments.end(), {"-b", "late"});

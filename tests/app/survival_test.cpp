@@ -71,6 +71,15 @@ TEST_CASE_METHOD(logged_sweep,
   for (const auto& [number, count] : starts()) CHECK(count == (number == 4 || number == 5 ? 2 : 1));
 }
 
+TEST_CASE_METHOD(logged_sweep, "host times from another CPU are kept, with a warning") {
+  stop_in_case_5(SIGKILL);
+  std::string journal = folder.read("r.json.journal");
+  const std::string key = R"("cpu":")";
+  folder.write("r.json.journal", journal.insert(journal.find(key) + key.size(), "Other "));
+  CHECK_THAT(run({"--resume"}).err, ContainsSubstring("from another CPU, Other"));
+  check_whole();
+}
+
 TEST_CASE_METHOD(logged_sweep, "a journal from another run is refused, and kept") {
   stop_in_case_5(SIGKILL);
   std::string journal = folder.read("r.json.journal");

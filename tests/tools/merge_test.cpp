@@ -110,6 +110,17 @@ TEST_CASE("merge warns when the cases are split between models of GPU") {
              !ContainsSubstring("models"));
 }
 
+TEST_CASE("merge warns of other models of CPU only where they ran host cases") {
+  const scratch_folder folder;
+  const auto said = [&](std::size_t count) {
+    std::vector<report> shards{shard(0, count), shard(count - 1, count)};
+    shards[1].context.cpu = "Other CPU";
+    return merge(folder, shards).err;
+  };
+  CHECK_THAT(said(1), ContainsSubstring("different models of CPU"));
+  CHECK_THAT(said(2), !ContainsSubstring("CPU"));
+}
+
 TEST_CASE("merge refuses files of different runs") {
   const scratch_folder folder;
   const auto check = [&](void (*spoil)(report&), const char* cause) {

@@ -109,6 +109,10 @@ TEST_CASE("run rebuilds what an edit touches, and nothing else") {
   here.write("my src/my prog.cpp", own_main);
   CHECK(here.run({"my src/my prog.cpp", "--", "-DVALUE=4"}).out == "4 [my prog]");
   CHECK(here.run({"my src/my prog.cpp", "--", "-DVALUE=5"}).out == "5 [my prog]");
+  for (const std::string value : {"7", "88"}) {
+    here.write("flags", "-DVALUE=" + value);
+    CHECK(here.run({"my src/my prog.cpp", "--", "@flags"}).out == value + " [my prog]");
+  }
 
   // Another compiler, during whose work the header is saved again.
   here.compile_with("[ -e edited ] || echo '#define VALUE 6' | tee edited > 'my src/value.h'");
@@ -252,6 +256,8 @@ TEST_CASE("run compiles a benchmark file with nvcc, and it runs without a GPU") 
   CHECK(std::ranges::count(measured.results[0].warnings, "debug-build", &gpubench::warning::code) ==
         0);
 
+  CHECK_THAT(run({"-d", "host", "--md", "my src/my kernel.cu"}).err,
+             ContainsSubstring("would overwrite it"));
   const finished_process refused = run({"-d", "0"});
   CHECK(refused.status == 3);
   CHECK(refused.err.starts_with("my kernel: no "));

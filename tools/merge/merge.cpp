@@ -162,6 +162,18 @@ void warn_of_mixed_models(const report& all, const terminal& io) {
               io);
 }
 
+void warn_of_mixed_cpus(const std::vector<shard_file>& files, const terminal& io) {
+  std::set<std::string> models;
+  for (const shard_file& file : files) {
+    const auto on_host = [](const result& row) { return !row.device_index; };
+    if (std::ranges::any_of(file.run.results, on_host)) models.insert(file.run.context.cpu);
+  }
+  if (models.size() < 2) return;
+  print_error("warning: the host cases ran on different models of CPU: " +
+                  join({models.begin(), models.end()}, ", "),
+              io);
+}
+
 }  // namespace
 
 int merge_main(command_line& line, const terminal& io) {
@@ -178,6 +190,7 @@ int merge_main(command_line& line, const terminal& io) {
       print_error("warning: " + path + " comes from another build than " + files.front().path, io);
     }
   }
+  warn_of_mixed_cpus(files, io);
   report all{.context = merged_context(files)};
   case_list doubled;
   const auto holders = choose_holders(files, doubled);

@@ -111,6 +111,7 @@ int run_main(command_line& line, const terminal& io) {
   const fs::path program = build(cache, sources, ::flock(held.get(), LOCK_EX) == 0, io);
   strings arguments{fs::path(first).stem()};
   append(arguments, program_flags);
+  ::setenv("GPUBENCH_RUN_SOURCES", join(sources, "\n").c_str(), 1);  // No output may replace them.
   become(program, arguments);
 }
 

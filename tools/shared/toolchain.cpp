@@ -157,6 +157,18 @@ std::string toolchain::identity() const {
        {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"}) {
     parts.push_back(environment(name));
   }
+  // No list of dependencies names a file of flags.
+  bool listed = false;
+  for (const std::string& flag : chosen_.flags) {
+    const bool nvcc_option = flag.starts_with("-optf") || flag.starts_with("--options-file");
+    const std::size_t mark = nvcc_option ? flag.find('=') : flag.find('@');
+    if (listed || mark != std::string::npos) {
+      for (const std::string& file : split(listed ? flag : flag.substr(mark + 1), ',')) {
+        parts.push_back(stamp_of(file));
+      }
+    }
+    listed = nvcc_option && mark == std::string::npos;
+  }
   append(parts, compile({}, {}, {}));
   append(parts, link({}, {}, {}));
   return join(parts, "\n");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -13,6 +14,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <gpubench/app/detail/program_files.hpp>
 #include <gpubench/app/detail/request.hpp>
 #include <gpubench/app/run.hpp>
 #include <gpubench/core/detail/doing.hpp>
@@ -23,6 +25,7 @@
 #include <gpubench/report/detail/output_claims.hpp>
 #include <gpubench/report/json.hpp>
 #include <gpubench/report/markdown.hpp>
+#include <gpubench/suite/detail/axis_choice.hpp>
 
 namespace gpubench::detail {
 
@@ -36,8 +39,10 @@ inline std::vector<std::string>& config_files() {
 inline std::vector<named_file> inputs_of(const request& asked, const case_plan& plan) {
   std::vector<named_file> inputs;
   for (const std::string& file : config_files()) inputs.push_back({file, "the config file"});
-  for (const std::string& file : asked.program_files) {
-    inputs.push_back({file, "part of the program"});
+  const char* const sources = std::getenv("GPUBENCH_RUN_SOURCES");  // From `gpubench run`.
+  for (const auto& files :
+       {asked.program_files, shared_libraries(), split(sources != nullptr ? sources : "", '\n')}) {
+    for (const std::string& file : files) inputs.push_back({file, "part of the program"});
   }
   for (const auto& [key, value] : asked.params) {
     inputs.push_back({value, "the value of --param " + key});

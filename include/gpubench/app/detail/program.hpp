@@ -84,7 +84,8 @@ inline int run_or_throw(const std::vector<std::string>& command_line, const run_
   context.plan = std::move(plan);
   if (!asked.in_process && !with.worker_command.empty()) {
     asked.worker_command = with.worker_command;
-    asked.identity = context.program_hash + join(arguments, "\n");
+    // Without the libraries, which a script may load as it needs them.
+    asked.identity = std::to_string(program_hash(asked.program_files)) + join(arguments, "\n");
     case_server server(context.plan, asked, with.setup);
     worker::serve_if_summoned(std::bind_front(&case_server::answer, &server));
   }

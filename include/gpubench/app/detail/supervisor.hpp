@@ -119,6 +119,11 @@ class supervisor {
     }
     if (!earlier) return;
     in_context(source, [&] { require_same_run(earlier->context, run_.context); });
+    if (earlier->context.cpu != run_.context.cpu &&
+        std::ranges::any_of(run_.context.plan.sweeps, &sweep::host)) {
+      display_.notice("warning: the host times that are kept are from another CPU, " +
+                      earlier->context.cpu + "; drop --resume to start again");
+    }
     ledger_.restore(std::move(earlier->results));
     for (std::vector<result>& rows : earlier->processes) {
       if (ledger_.passes_of(key_of(rows[0])) < asked_.processes) ledger_.add(std::move(rows));
