@@ -1,12 +1,15 @@
-// What `gpubench compare` writes of each row.
+// `gpubench compare` as a command: its exit status, and what it writes.
 #include <cmath>
 
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
+#include "support/paths.hpp"
 #include "tools/run_tool.hpp"
 
 using namespace gpubench;
 using namespace gpubench::testing;
+using Catch::Matchers::ContainsSubstring;
 using nlohmann::json;
 
 TEST_CASE("compare's JSON lists every row") {
@@ -70,4 +73,94 @@ TEST_CASE("compare names the facts that changed in a slower row, if both files h
   CHECK(facts(2).size() == 1);
   base.results[2].warnings = {{"records-miss-work", ""}};
   CHECK(facts(2).empty());
+}
+
+TEST_CASE("compare exits 4 on a regression and 0 on an improvement") {
+  const scratch_folder folder;
+  const auto base = save(folder, "base.json", three_rows());
+  const auto slow = save(folder, "slow.json", three_rows(1.1));
+  const finished_process done = run_tool({"compare", base, slow});
+  CHECK(done.status == exit_status::gate_tripped);
+  CHECK_THAT(done.out,
+             ContainsSubstring("2^22  4.000 ms  4.400 ms  +10.0%  [+8.9%, +11.1%]  slower") &&
+                 ContainsSubstring("1 slower, 2 same"));
+  CHECK(run_tool({"compare", slow, base}).status == 0);
+  CHECK(run_tool({"compare", base, base}).status == 0);
+  CHECK(run_tool({"compare", base, slow, "--threshold", "15"}).status == 0);
+  CHECK(run_program(gpubench_command(), {"compare", base, slow}).status == 4);
+}
+
+TEST_CASE("the flag --fail-on chooses what counts as a regression") {
+  const scratch_folder folder;
+  const auto base = save(folder, "base.json", three_rows());
+  const auto status = [&](const report& next, const char* fail_on) {
+    return run_tool({"compare", "--fail-on", fail_on, base, save(folder, "new.json", next)}).status;
+  };
+  report next = three_rows(1.015);
+  CHECK(status(next, "slower,missing") == 0);
+  CHECK(status(next, "undecided") == 4);
+  next.results[2].status = result_status::skipped;
+  CHECK(status(next, "slower") == 0);
+  CHECK(status(next, "slower,missing") == 4);
+  next.results[2].status = result_status::failed;
+  CHECK(status(next, "slower") == 4);
+  CHECK(status(next, "none") == 0);
+  next.results.pop_back();
+  CHECK(status(next, "slower") == 0);
+  CHECK(status(next, "missing") == 4);
+  CHECK(status(report_of({timed_row("other", {}, 1)}), "slower") == exit_status::bad_usage);
+}
+
+TEST_CASE("the pull-request comment leads with what changed, as text, and fits") {
+  const scratch_folder folder;
+  report base = three_rows();
+  report next = three_rows(1.1);
+  for (int i = 0; i < 600; ++i) {
+    base.results.push_back(timed_row("<b>|" + std::string(400, '&'), {at("N", i)}, 1e-3));
+    if (i % 2 == 0) next.results.push_back(base.results.back());
+  }
+  const finished_process done =
+      run_tool({"compare", save(folder, "a.json", base), save(folder, "b.json", next), "--md", "-",
+                "--json", folder / "changes.json"});
+  CHECK(done.out.starts_with("### gpubench gate tripped: 1 slower, 300 missing"));
+  CHECK(done.out.find("| copy N=2^22 | 4.000 ms | 4.400 ms | +10.0% |") <
+        done.out.find("&lt;b&gt;\\|"));
+  CHECK_THAT(done.out, ContainsSubstring("<details>") && ContainsSubstring("more rows") &&
+                           !ContainsSubstring("<b>"));
+  CHECK(done.out.size() < 65'536);
+}
+
+TEST_CASE("undecided rows are never called unchanged, and say what would decide them") {
+  const scratch_folder folder;
+  report base = three_rows();
+  base.results[0].process_medians = {1e-3, 1.001e-3, 0.999e-3, 1e-3};
+  const std::vector<std::string> files{save(folder, "a.json", base),
+                                       save(folder, "b.json", three_rows(1.02))};
+  for (const std::string output : {"--md", "--json"}) {
+    const finished_process done = run_tool({"compare", files[0], files[1], output, folder / "out"});
+    CHECK_THAT(done.out, ContainsSubstring("undecided: measure both builds with --processes 10"));
+    CHECK_THAT(folder.read("out"), ContainsSubstring("--processes 10"));
+  }
+  CHECK_THAT(run_tool({"compare", files[0], files[1], "--md", "-"}).out,
+             ContainsSubstring("1 row undecided") && ContainsSubstring("2 rows the same") &&
+                 ContainsSubstring("measured for 1 row and assumed for 2 rows"));
+}
+
+TEST_CASE("compare's table stays whole when it goes to a file") {
+  const scratch_folder folder;
+  const std::string label(150, 'x');
+  const auto wide =
+      save(folder, "wide.json",
+           report_of({timed_row("a", {{"Label", label}}, 1), timed_row("a", {{"Label", "y"}}, 1)}));
+  CHECK_THAT(run_program(gpubench_command(), {"compare", wide, wide}).out,
+             ContainsSubstring(label + "  1.000 s"));
+}
+
+TEST_CASE("compare shows a warning that only the base has") {
+  const scratch_folder folder;
+  report base = three_rows();
+  base.results[0].warnings = {{"debug-build", "rebuild"}};
+  const finished_process done =
+      run_tool({"compare", save(folder, "a.json", base), save(folder, "b.json", three_rows())});
+  CHECK_THAT(done.out, ContainsSubstring("in the base, debug-build: rebuild"));
 }
