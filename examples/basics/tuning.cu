@@ -10,6 +10,8 @@ namespace gb = gpubench;
 // %CONSTRAINT% rows <= tile && tile * rows <= 1024
 #ifndef TUNE_TILE
 #define TUNE_TILE 32
+#endif
+#ifndef TUNE_ROWS
 #define TUNE_ROWS 8
 #endif
 
