@@ -112,7 +112,8 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
     for (int i = 0; i < 21; ++i) spin(1, stream);
   }}};
   std::ostringstream rows;
-  const auto gap_seconds = [&] {
+  // Not the gaps alone: `busy_seconds` scatters by more than the margin, and more than the time.
+  const auto seconds_per_kernel = [&] {
     gb::detail::job work{.bodies = chain, .code = gb::detail::compiled_code()};
     const gb::measurement m =
         engine.measure(work, {.timer = gb::timer_kind::trace, .stop = gb::fixed{200}}).at(0);
@@ -120,14 +121,14 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
     rows << m << "\nenqueued in " << gb::format_seconds(m.enqueue_seconds.value_or(0)) << '\n';
     INFO(rows.str());
     REQUIRE(m.pacing == gb::pacing_mode::queued);  // Or the gaps would be the host's.
-    return (m.time.median - m.busy_seconds.value_or(0)) / 20;
+    return m.time.median / 21;
   };
-  const double first = gap_seconds();
+  const double first = seconds_per_kernel();
   for (int i = 0; i < 32; ++i) {
     spin(1, nullptr);
     gb::detail::synchronize();
   }
-  const double second = gap_seconds();
+  const double second = seconds_per_kernel();
   INFO(rows.str());
   CHECK(second == Approx(first).margin(30e-9));
 }
