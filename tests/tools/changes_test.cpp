@@ -1,3 +1,4 @@
+// How the rows of two runs are matched and judged.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -6,7 +7,7 @@
 #include <catch2/matchers/catch_matchers_floating_point.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "ab/alternation.hpp"
+#include "compare/changes.hpp"
 #include "report/sample_report.hpp"
 #include "shared/clocks.hpp"
 
@@ -314,21 +315,6 @@ TEST_CASE("no other change of method is called a regression, in either order of 
   CHECK(count("2", 1.3e-3, outcome::undecided) == 2);
   CHECK(count("2", 3e-3, outcome::slower) == 2);
   CHECK(count("0", 1.62e-3, outcome::slower) == 2);
-}
-
-TEST_CASE("ab balances the order, and reports a row that failed in any round") {
-  std::string order;
-  const auto measure = [&](side which) {
-    order += which == side::base ? 'A' : 'B';
-    return report_of({order.size() == 3 ? untimed_row("a", {}, result_status::failed, "once")
-                                        : timed_row("a", {}, 1e-3)});
-  };
-  std::deque<report> runs;
-  const change_list changes = alternate(measure, {}, 20, runs);
-  CHECK(order == "ABBAAB");
-  REQUIRE(changes.rows.size() == 1);
-  CHECK(changes.rows[0].kind == outcome::failed);
-  CHECK(changes.rows[0].after->reason == "once");
 }
 
 TEST_CASE("a change is as uncertain as its noisier side, and as the clock that it is read on") {
