@@ -73,22 +73,34 @@ TEST_CASE_METHOD(bench,
   CHECK(run().time.median == Approx(1.3e-3));
 }
 
-TEST_CASE("a comparison finds a planted 0.5%, and seldom tells a body from itself") {
-  int found = 0;
-  int false_alarms = 0;
-  for (unsigned seed = 0; seed < 100; ++seed) {
-    bench b;
-    b.device.scripts = {{.seconds = noisy_time(90e-6, 0.005, seed)},
-                        {.seconds = noisy_time(90e-6, 0.005, seed + 1000)},
-                        {.seconds = noisy_time(90.45e-6, 0.005, seed + 2000)}};
-    const std::vector<gb::measurement> all = b.run_all();
-    REQUIRE((!all[0].versus && all[1].samples.size() == all[2].samples.size()));
-    const gb::verdict_kind twin = all[1].versus.value().verdict;
-    false_alarms += twin == gb::verdict_kind::faster || twin == gb::verdict_kind::slower ? 1 : 0;
-    found += all[2].versus.value().verdict == gb::verdict_kind::slower ? 1 : 0;
-  }
-  CHECK(found >= 95);
-  CHECK(false_alarms <= 5);
+TEST_CASE("a comparison finds a planted 0.5%, and hardly ever tells a body from itself") {
+  // One pair at a time: a third body's need for samples would help the others.
+  const auto count = [](double planted, unsigned tries, gb::verdict_kind verdict) {
+    unsigned found = 0;
+    for (unsigned seed = 0; seed < tries; ++seed) {
+      bench b;
+      b.device.scripts = {{.seconds = noisy_time(90e-6, 0.005, seed)},
+                          {.seconds = noisy_time(90e-6 * (1 + planted), 0.005, seed + tries)}};
+      const std::vector<gb::measurement> all = b.run_all();
+      REQUIRE((!all[0].versus && all[0].samples.size() == all[1].samples.size()));
+      found += all[1].versus.value().verdict == verdict ? 1U : 0U;
+    }
+    return found;
+  };
+  CHECK(count(0.005, 100, gb::verdict_kind::slower) >= 95);
+  CHECK(count(0, 200, gb::verdict_kind::same) >= 199);
+}
+
+TEST_CASE("a difference that is only twice its margin is sampled further before it is claimed") {
+  const auto wants_more = [](double speedup) {
+    std::vector<double> ratios;  // Their median is known to 0.14%.
+    for (int i = -50; i <= 50; ++i) ratios.push_back(speedup + i * 0.00014);
+    return gb::precise{}.more({.samples = ratios, .ratios = true}) > 0;
+  };
+  CHECK(wants_more(1.003));
+  CHECK(wants_more(0.997));
+  CHECK_FALSE(wants_more(1.002));
+  CHECK_FALSE(wants_more(1.01));
 }
 
 TEST_CASE_METHOD(bench, "contenders share the clock that the most awkward one needs") {

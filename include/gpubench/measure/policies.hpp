@@ -30,8 +30,11 @@ struct precise {
 
     const summary times = summarize(so_far.samples);
     double share = percent / 100;
-    // Telling a difference of `percent` from none takes a narrower interval than `percent`.
-    if (so_far.ratios && std::abs(times.median - 1) < 4 * share) share /= 3;
+    // Telling a difference of `percent` from none takes a narrower interval than `percent`. One
+    // that is just large enough to be claimed takes the narrowest, as chance gets that far.
+    if (const double change = std::abs(times.median - 1); so_far.ratios && change < 4 * share) {
+      share = change > share / 2 ? std::clamp(change / 4, share / 5, share / 3) : share / 3;
+    }
     const double allowed = std::max(share * times.median, so_far.tick_seconds);
     const double width = detail::median_margin(times);
     if (width <= allowed) return 0;
