@@ -74,11 +74,11 @@ void write_gbench_rows(json_writer& out, const result& row, const std::string& n
     json aggregate = entry("_" + statistic, "aggregate", seconds);
     aggregate["aggregate_name"] = statistic;
     aggregate["aggregate_unit"] = "time";
-    for (const auto& counter : row.metrics) {
-      if (statistic != "median") break;
+    if (statistic == "median") {
       // Not `emplace`, which would search all the keys each time.
-      aggregate.get_ref<json::object_t&>().emplace_back(counter_name(row, counter.name),
-                                                        counter.value);
+      auto& keys = aggregate.get_ref<json::object_t&>();
+      for (const auto& counter : row.metrics)
+        keys.emplace_back(counter_name(row, counter.name), counter.value);
     }
     out.value(aggregate);
   }

@@ -17,11 +17,10 @@ namespace gpubench::detail {
 
 /// All but the devices and the plan.
 inline run_context gather_context(const std::vector<std::string>& command_line,
-                                  const request& asked) {
+                                  const request& asked, std::size_t files_hash) {
   run_context context = machine_context();
   context.program = std::filesystem::path(command_line.front()).filename();
-  context.program_hash =
-      fmt::format("{:016x}", program_hash(asked.program_files) + libraries_hash());
+  context.program_hash = fmt::format("{:016x}", files_hash + libraries_hash());
   context.command_line = command_line;
   context.toolkit = toolkit_version();
   context.seed = asked.seed;

@@ -80,12 +80,13 @@ inline int run_or_throw(const std::vector<std::string>& command_line, const run_
     return printed();
   }
   asked.program_files = with.program_files;
-  run_context context = gather_context(command_line, asked);
+  const std::size_t files_hash = program_hash(asked.program_files);
+  run_context context = gather_context(command_line, asked, files_hash);
   context.plan = std::move(plan);
   if (!asked.in_process && !with.worker_command.empty()) {
     asked.worker_command = with.worker_command;
     // Without the libraries, which a script may load as it needs them.
-    asked.identity = std::to_string(program_hash(asked.program_files)) + join(arguments, "\n");
+    asked.identity = std::to_string(files_hash) + join(arguments, "\n");
     case_server server(context.plan, asked, with.setup);
     worker::serve_if_summoned(std::bind_front(&case_server::answer, &server));
   }
