@@ -97,14 +97,43 @@ TEST_CASE_METHOD(bench, "work on every k-th call is warned of") {
     how.timer = timer_kind::automatic;
     script().host_seconds = every(period, 500e-6, 0);
   }
-  CHECK(run().has_warning("heavy-tail"));
+  SECTION("on the host, whose time is counted") {
+    how.host_time = gb::host_time_mode::counted;
+    script().host_seconds = every(period, 2e-3, 0);
+  }
+  SECTION("on a host that always works") {
+    how.timer = timer_kind::automatic;
+    script().host_seconds = every(period, 5e-3, 60e-6);
+  }
+  const gb::measurement m = run();
+  CAPTURE(period, m);
+  CHECK(m.has_warning("heavy-tail"));
+}
+
+TEST_CASE_METHOD(bench, "a median between the paused samples and the others is not chased") {
+  script().seconds = every(2, 53.3e-6, 52e-6);
+  SECTION("by default") {
+    const gb::measurement m = run();
+    CHECK(m.warnings.empty());
+    CHECK(m.time.count < 1000);
+    CHECK(m.time.high - m.time.low == Approx(1.3e-6));
+  }
+  SECTION("unless a precision was asked for") {
+    how.stop = gb::precise{};
+    CHECK(run().has_warning("budget"));
+  }
+  SECTION("or they lie further apart than a pause") {
+    script().seconds = every(2, 56e-6, 52e-6);
+    CHECK(run().has_warning("two-clusters"));
+  }
 }
 
 TEST_CASE_METHOD(bench, "a heavy tail gets enough samples for its mean, and one stray is none") {
+  if (GENERATE(false, true)) bodies = {{.body = [] {}}};  // For the host.
   SECTION("a tail") {
     script().seconds = every(8, 810e-6, 10e-6);
     const gb::measurement m = run();
-    CHECK(m.time.mean == Approx(110e-6).epsilon(0.05));
+    CHECK(m.time.mean - m.time.median == Approx(100e-6).epsilon(0.05));
     CHECK_THAT(to_string(m), ContainsSubstring(gb::format_seconds(m.time.mean)));
   }
   SECTION("a stray") {
@@ -196,6 +225,23 @@ TEST_CASE_METHOD(bench, "one contender's heat does not decide another's time") {
   const gb::comparison found = run_all()[1].versus.value();
   CHECK(found.speedup == Approx(1.25 / 1.1));
   CHECK(found.baseline == "hungry");
+}
+
+TEST_CASE_METHOD(bench, "contenders that are measured apart still share a clock") {
+  how.sustain_seconds = 0.1;
+  device.kind.event_overhead_seconds = 3.2e-6;  // So the clocks differ by 0.2 µs.
+  script().seconds = constant_time(8e-6);
+  const bool first_is_slowed = GENERATE(false, true);
+  const auto body = [&](bool slowed) {
+    return [this, slowed](gb::stream_t) { script().tracing_seconds = slowed ? 1e-6 : 0; };
+  };
+  bodies = {{"a", body(first_is_slowed)}, {"b", body(!first_is_slowed)}};
+  const std::vector<gb::measurement> all = run_all();
+  for (const gb::measurement& m : all) {
+    CHECK(m.timer == timer_kind::calibrated);
+    CHECK(m.kernels.size() == 1);
+  }
+  CHECK(all[1].versus.value().verdict == gb::verdict_kind::same);
 }
 
 TEST_CASE("counters add up or are weighted by time, and those that cannot be true are left out") {

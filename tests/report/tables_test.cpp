@@ -141,6 +141,15 @@ TEST_CASE("contenders are ranked, and a failed one has no time or rank") {
   CHECK_THAT(lines_of(to_console(rows)).at(6), ContainsSubstring("1  1.001× [0.9990, 1.002]"));
 }
 
+TEST_CASE("a table says when its verdicts are for bursts") {
+  std::vector<result> rows{timed_row("gemm", {}, 1e-3), timed_row("gemm", {}, 2e-3)};
+  CHECK_THAT(to_console(rows), !ContainsSubstring("bursts"));
+  rows[1].versus = {"default", 0.5, 0.49, 0.51, verdict_kind::slower};
+  CHECK_THAT(to_console(rows), ContainsSubstring("verdicts are for bursts"));
+  for (result& row : rows) row.load_seconds = 2;
+  CHECK_THAT(to_console(rows), !ContainsSubstring("bursts"));
+}
+
 TEST_CASE("a warning is noted once, however many rows have it") {
   report run = small_sweep();
   run.results[0].warnings = {{"drift", "times rose by 3%"}};

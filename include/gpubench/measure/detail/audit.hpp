@@ -43,15 +43,15 @@ struct audit_findings {
 
 /// The mean of the host's work, where only some calls do any. The scheduler's interruptions are
 /// rare, and keep no period.
-inline double occasional_host_work(std::span<const reading> seen, double launch_seconds) {
-  const auto slow = [&](std::size_t i) { return seen[i].enqueue_seconds >= 4 * launch_seconds; };
+inline double occasional_host_work(std::span<const reading> seen, double allowance) {
+  const auto slow = [&](std::size_t i) { return seen[i].enqueue_seconds >= 4 * allowance; };
   std::vector<std::size_t> bursts;  // Where each begins.
   std::size_t hitches = 0;
   double seconds = 0;
   for (std::size_t i = 0; i < seen.size(); ++i) {
     if (!slow(i)) continue;
     if (i == 0 || !slow(i - 1)) bursts.push_back(i);
-    hitches += is_hitch(seen[i], launch_seconds) ? 1U : 0U;
+    hitches += is_hitch(seen[i], allowance) ? 1U : 0U;
     seconds += seen[i].enqueue_seconds;
   }
   std::size_t in_step = 0;
@@ -74,10 +74,10 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
     for (const reading& sample : seen) values.push_back(std::invoke(seconds_of, sample) / runs);
     return values;
   };
-  const bool hides_host =
-      how.host_time == host_time_mode::automatic && !host_paced(rounds.found()[body], clock);
+  const bool host_matters = how.host_time != host_time_mode::hidden;
+  const bool paced = host_paced(rounds.found()[body], rounds.watching_clock());
   // A gate would drop the very calls that made a hitch.
-  const bool hitched = hides_host && rounds.hitched(body);
+  const bool hitched = host_matters && rounds.hitched(body);
   const bool gated = !hitched && pacing_for(rounds.found()[body], rounds.watching_clock(), how) !=
                                      pacing_mode::ungated;
   // Without a gate, a span holds the host's hiccups.
@@ -87,15 +87,16 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   };
 
   if (hitched) watch(target, rounds, body, seen, 32, 0.1, gated);
-  // A graph's samples never called the body, so the audit is all that does.
-  const double seconds = hitched || clock == timer_kind::graph ? 20e-3 : 2e-3;
+  // A graph's samples never called the body, so the audit is all that does. And calls that the
+  // host paces take several times as long as queued ones.
+  const double seconds = hitched || clock == timer_kind::graph ? 20e-3 : paced ? 6e-3 : 2e-3;
   watch(target, rounds, body, seen, 128, seconds, gated);
-  if (!hitched && hides_host && rounds.hitched(body)) {
+  if (!hitched && host_matters && rounds.hitched(body)) {
     return audit(target, rounds, how, body, times, clock);
   }
   const double usual_host_seconds = runs * summarize(per_run(&reading::enqueue_seconds)).q1;
   const auto host_is_slow = [&](const reading& sample) {
-    return hides_host &&
+    return host_matters &&
            sample.enqueue_seconds > 4 * rounds.launch_seconds(body) + 5 * usual_host_seconds;
   };
   if (has_tail(times, 1) || has_tail(per_run(gpu_seconds), 1) ||
@@ -106,8 +107,9 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
 
   audit_findings found{.gpu_seconds = per_run(gpu_seconds),
                        .busy_seconds = median_of(per_run(&reading::busy_seconds))};
-  if (hides_host) {
-    found.host_seconds = occasional_host_work(seen, rounds.launch_seconds(body)) / runs;
+  if (host_matters) {
+    const double allowance = rounds.launch_seconds(body) + (paced ? usual_host_seconds : 0);
+    found.host_seconds = occasional_host_work(seen, allowance) / runs;
   }
   if (how.cache == cache_mode::rotate && how.batch == 1 &&
       median_of(times) < rounds.traits().slow_body_seconds) {

@@ -15,16 +15,25 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, c
                                               thermostat& heat) {
   checked_options(work, how, target.traits());
   std::vector<measurement> all;
-  for (std::size_t body = 0; body < work.bodies.size(); ++body) {
+  const auto by_events = [&] {
+    return std::ranges::count(all, timer_kind::calibrated, &measurement::timer) > 0;
+  };
+  const auto measure_alone = [&](std::size_t body) {
     job alone = work;
     alone.bodies = work.bodies.subspan(body, 1);
     try {
-      all.push_back(procedure(target, alone, how, heat).run().front());
+      return procedure(target, alone, how, heat, by_events()).run().front();
     } catch (body_failure& failure) {
       failure.body = body;
       throw;
     }
-    if (body == 0) continue;
+  };
+  while (all.size() < work.bodies.size()) all.push_back(measure_alone(all.size()));
+  // The two clocks differ a little, which must not decide a verdict.
+  for (std::size_t body = 0; body < all.size() && by_events(); ++body) {
+    if (all[body].timer == timer_kind::trace) all[body] = measure_alone(body);
+  }
+  for (std::size_t body = 1; body < all.size(); ++body) {
     // Drift no longer hits both alike, so a percent is as good as no difference.
     const double margin = std::max(0.01 * all[0].time.median, target.traits().tick_seconds);
     all[body].versus = compare_paired(all[0].samples, all[body].samples, margin);

@@ -61,8 +61,7 @@ inline void count(device& target, pacer& rounds, const job& work, std::size_t bo
                   const std::vector<std::string>& asked, measurement& m) {
   round_plan plan = rounds.plan(std::array{body}, rounds.watching_clock(), phase::counters);
   plan.batch = 1;
-  const char* const too_short =
-      "the kernels are too short for these to be true; give them more work";
+  const char* const too_short = "the kernels are too short for true counts; give them more work";
   try {
     if (work.no_cupti) throw no_counters("they need CUPTI; drop --no-cupti");
     if (!rounds.traceable())

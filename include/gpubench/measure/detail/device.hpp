@@ -43,7 +43,8 @@ struct device_traits {
   double join_seconds = 4e-6;           ///< And this more for each stream that is joined.
   double gap_seconds = 2e-6;            ///< Between two kernels of a stream.
   double calibration_error_seconds = 0.25e-6;
-  double gap_spread_seconds = 0.1e-6;  ///< How far that differs from one context to the next.
+  double gap_spread_seconds = 0.1e-6;    ///< How far that differs from one context to the next.
+  double memory_pause_seconds = 1.5e-6;  ///< About every 100 µs.
   double shortest_work_seconds = 0.5e-6;
   double idle_wait_seconds = 15e-6;   ///< The most that it takes to wait for it when it is idle.
   double quick_body_seconds = 18e-6;  ///< Too short to dirty much of the cache.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <span>
 #include <utility>
 #include <vector>
@@ -43,7 +44,7 @@ class pacer {
   [[nodiscard]] bool traceable() const { return traceable_; }
   [[nodiscard]] double dirty_share(std::size_t body) const { return known_[body].dirty_share; }
   [[nodiscard]] double host_seconds(std::size_t body) const { return known_[body].host_seconds; }
-  /// Whether some call held a gate for long, or until it gave up and its round was dropped.
+  /// Whether some call took the host far longer than usual, or held a gate until it gave up.
   [[nodiscard]] bool hitched(std::size_t body) const { return known_[body].hitched; }
 
   /// The clock that shows the most of a body.
@@ -140,6 +141,7 @@ class pacer {
     std::size_t operations = 0;
     double busy_seconds = 0;
     double host_seconds = 0;  ///< As last measured without a gate.
+    double least_paced_seconds = std::numeric_limits<double>::infinity();  ///< On the host.
     double gated_seconds = 0;
     double dirty_share = 0;
     bool hitched = false;
@@ -199,6 +201,11 @@ class pacer {
         found_[body] = after_records(found_[body], sample, other_context);
       }
       if (planned.turns[i].pacing == pacing_mode::ungated) {
+        if (host_paced(found_[body], planned.timer) && planned.batch == how_.batch) {
+          double& least = known_[body].least_paced_seconds;
+          least = std::min(least, sample.enqueue_seconds);
+          known_[body].hitched |= is_hitch(sample, launch_seconds(body) + least);
+        }
         reconsider_host(body, sample);
         continue;
       }

@@ -28,11 +28,14 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
 class procedure {
  public:
-  procedure(device& target, const job& work, const options& how, thermostat& heat)
+  /// `by_events` settles the choice of `--timer auto`.
+  procedure(device& target, const job& work, const options& how, thermostat& heat,
+            bool by_events = false)
       : device_(target),
         work_(work),
         how_(checked_options(work, how, target.traits())),
         heat_(heat),
+        by_events_(by_events),
         no_trace_(work.profile || work.no_cupti ? "not wanted" : target.why_not_traceable()),
         rounds_(target, work, how_, no_trace_.empty()),
         checks_(target, rounds_, work),
@@ -127,12 +130,14 @@ class procedure {
     sampler samples(rounds_, stop, how_.batch,
                     std::span(first_calls_).first(skips_warm_up() ? bodies() : 0));
     timer_kind clock = clock_for(rounds_.found(), how_, rounds_.traceable());
-    if (clock == timer_kind::automatic) clock = truer_clock(samples, rounds_, stop, how_);
+    if (clock == timer_kind::automatic) {
+      clock = truer_clock(samples, rounds_, stop, how_);
+      if (by_events_) clock = timer_kind::calibrated;
+    }
     const bool content = samples.until_content(clock, max_samples, [] { return false; });
     if (samples.count(clock) == 0) throw error("the stopping policy asks for no samples");
     const auto tailed = [&](const series& body) { return has_tail(body.times(clock), 1); };
-    if (asynchronous() && !how_.stop && !skips_warm_up() &&
-        std::ranges::any_of(samples.bodies(), tailed)) {
+    if (!how_.stop && !skips_warm_up() && std::ranges::any_of(samples.bodies(), tailed)) {
       samples.up_to(clock, 256);  // Enough for the mean to say something.
     }
 
@@ -208,6 +213,7 @@ class procedure {
   const job& work_;
   options how_;
   thermostat& heat_;
+  bool by_events_;
   std::string no_trace_;
   pacer rounds_;
   verifier checks_;

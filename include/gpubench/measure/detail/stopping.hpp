@@ -48,6 +48,11 @@ class stopping_rule {
     if (by_default_ && bodies.size() == 1 && bodies[0].has_gaps()) {
       tick = std::max({tick, traits_.gap_spread_seconds, 0.01 * median_of(baseline)});
     }
+    // Where the memory's pauses hit half the samples, the median lies between those and the others,
+    // and no number of samples settles it.
+    if (by_default_ && bodies.size() == 1 && traits_.asynchronous && baseline.size() >= 400) {
+      tick = std::max(tick, std::min(traits_.memory_pause_seconds, 0.02 * median_of(baseline)));
+    }
     if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
 
     // What a comparison is after is the ratio, which settles even while both times drift.
