@@ -76,6 +76,7 @@ class Programs(InFolder):
             values = {name: metric["value"] for name, metric in row["metrics"].items()}
             own = [values[name] for name in ("Size", "Size#2", "bandwidth#2", "Added")]
             self.assertEqual(own, [1000, 7, 9, added])
+            self.assertAlmostEqual(values["Read"], row["time"]["mean"])
             self.assertAlmostEqual(values["bandwidth"] * row["time"]["median"], 1007)
 
     def test_only_what_lies_between_a_timers_start_and_stop_is_timed(self):

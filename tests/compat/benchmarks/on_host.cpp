@@ -109,7 +109,9 @@ void columns(nvbench::state& state) {
   state.add_buffer_size(9, "own/bytes", "bandwidth");
   for (const std::size_t count : {1U, 4U}) {
     state.add_element_count(count, "Added");
-    state.exec(nothing);
+    state.exec([&](nvbench::launch&) { sleep_ms(static_cast<int>(count)); });
+    const double mean = state.get_summary("nv/cpu_only/time/cpu/mean").get_float64("value");
+    state.add_summary("Read").set_float64("value", mean);
   }
 }
 NVBENCH_BENCH(columns).set_is_cpu_only(true).set_criterion_param_int64("target-samples", 3);

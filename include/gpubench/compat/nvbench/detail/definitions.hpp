@@ -158,8 +158,10 @@ state::state(gpubench::state& native, const detail::settings& given, named_value
 }
 
 summary& state::get_summary(std::string_view tag) {
-  const auto found = std::ranges::find(summaries_, tag, &summary::get_tag);
-  if (found != summaries_.end()) return *found;
+  // The latest, as each `exec` adds its own.
+  const auto found =
+      std::ranges::find(summaries_.rbegin(), summaries_.rend(), tag, &summary::get_tag);
+  if (found != summaries_.rend()) return *found;
   if (!rows_.empty() && detail::is_measured(tag)) return add_summary(std::string(tag));
   throw gpubench::error("there is no summary " + std::string(tag));
 }
