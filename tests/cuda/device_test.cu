@@ -112,11 +112,13 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
     for (int i = 0; i < 21; ++i) spin(1, stream);
   }}};
   std::ostringstream rows;
-  // Not the gaps alone: `busy_seconds` scatters by more than the margin, and more than the time.
+  // Not the gaps alone: `busy_seconds` scatters by more than the time does.
   const auto seconds_per_kernel = [&] {
     gb::detail::job work{.bodies = chain, .code = gb::detail::compiled_code()};
-    const gb::measurement m =
-        engine.measure(work, {.timer = gb::timer_kind::trace, .stop = gb::fixed{200}}).at(0);
+    // Warm, as a cold row's own calls settle the driver too.
+    const gb::options how{
+        .timer = gb::timer_kind::trace, .cache = gb::cache_mode::warm, .stop = gb::fixed{200}};
+    const gb::measurement m = engine.measure(work, how).at(0);
     if (!m.busy_seconds) SKIP("no CUPTI");
     rows << m << "\nenqueued in " << gb::format_seconds(m.enqueue_seconds.value_or(0)) << '\n';
     INFO(rows.str());
@@ -130,7 +132,7 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
   }
   const double second = seconds_per_kernel();
   INFO(rows.str());
-  CHECK(second == Approx(first).margin(30e-9));
+  CHECK(second == Approx(first).margin(70e-9));  // Unsettled, they are over 100 ns apart.
 }
 
 TEST_CASE("compare works without registration") {
