@@ -129,10 +129,12 @@ TEST_CASE_METHOD(bench, "a median between the paused samples and the others is n
 }
 
 TEST_CASE_METHOD(bench, "a heavy tail gets enough samples for its mean, and one stray is none") {
-  if (GENERATE(false, true)) bodies = {{.body = [] {}}};  // For the host.
+  const bool on_host = GENERATE(false, true);
+  if (on_host) bodies = {{.body = [] {}}};
   SECTION("a tail") {
     script().seconds = every(8, 810e-6, 10e-6);
     const gb::measurement m = run();
+    if (!on_host) CHECK(m.time.mean == Approx(110e-6).epsilon(0.05));
     CHECK(m.time.mean - m.time.median == Approx(100e-6).epsilon(0.05));
     CHECK_THAT(to_string(m), ContainsSubstring(gb::format_seconds(m.time.mean)));
   }

@@ -73,8 +73,25 @@ TEST_CASE_METHOD(bench,
   CHECK(run().time.median == Approx(1.3e-3));
 }
 
-TEST_CASE("a comparison finds a planted 0.5%, and hardly ever tells a body from itself") {
-  // One pair at a time: a third body's need for samples would help the others.
+TEST_CASE("a comparison finds a planted 0.5%, and seldom tells a body from itself") {
+  int found = 0;
+  int false_alarms = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    bench b;
+    b.device.scripts = {{.seconds = noisy_time(90e-6, 0.005, seed)},
+                        {.seconds = noisy_time(90e-6, 0.005, seed + 1000)},
+                        {.seconds = noisy_time(90.45e-6, 0.005, seed + 2000)}};
+    const std::vector<gb::measurement> all = b.run_all();
+    REQUIRE((!all[0].versus && all[1].samples.size() == all[2].samples.size()));
+    const gb::verdict_kind twin = all[1].versus.value().verdict;
+    false_alarms += twin == gb::verdict_kind::faster || twin == gb::verdict_kind::slower ? 1 : 0;
+    found += all[2].versus.value().verdict == gb::verdict_kind::slower ? 1 : 0;
+  }
+  CHECK(found >= 95);
+  CHECK(false_alarms <= 5);
+}
+
+TEST_CASE("a lone pair is judged as well, without the samples that a third body asks for") {
   const auto count = [](double planted, unsigned tries, gb::verdict_kind verdict) {
     unsigned found = 0;
     for (unsigned seed = 0; seed < tries; ++seed) {
