@@ -381,12 +381,6 @@ TEST_CASE("nvcc builds variants, of a source that tests whether TUNE_BASE is def
              ContainsSubstring("--host-time=hidden --verify=2") && ContainsSubstring("--no-cupti"));
 }
 
-TEST_CASE("a shard's GPU is its rank on its machine, modulo the GPUs that it sees") {
-  CHECK(tuning::default_gpu({.local_rank = 3}, 1) == "0");
-  CHECK(tuning::default_gpu({.local_rank = 3}, 2) == "1");
-  CHECK(tuning::default_gpu({.local_rank = 3}, 0) == "0");
-}
-
 TEST_CASE("bad input to tune is refused before anything is built or replaced") {
   const workshop shop(by_type);
   const auto refused = [&](const words& flags, const std::string& cause) {

@@ -14,6 +14,7 @@
 #include "tune/search/scheduling.hpp"
 #include "tune/store/journal.hpp"
 #include "tune/store/winners_header.hpp"
+#include "tune/tuning_run.hpp"
 
 using namespace gpubench::detail::tools::tuning;
 using namespace gpubench::testing;
@@ -69,6 +70,12 @@ std::string tune(const landscape& land, std::size_t count, double threshold, std
 const std::string plane = "// %RANGE% X x 0:29:1\n// %RANGE% Y y 0:29:1\n";
 
 }  // namespace
+
+TEST_CASE("a shard's GPU is its rank on its machine, modulo the GPUs that it sees") {
+  CHECK(default_gpu({.local_rank = 3}, 1) == "0");
+  CHECK(default_gpu({.local_rank = 3}, 2) == "1");
+  CHECK(default_gpu({.local_rank = 3}, 0) == "0");
+}
 
 TEST_CASE("every search tries each allowed variant once, and shards divide them") {
   const strategy method = GENERATE(strategy::guided, strategy::random, strategy::exhaustive);
