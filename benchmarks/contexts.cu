@@ -26,7 +26,7 @@ int main() try {
       const gb::measurement m =
           gb::measure(two_kernels, {.timer = gb::timer_kind::trace, .stop = gb::fixed{200}});
       const double busy_seconds = m.busy_seconds.value_or(0);
-      std::printf("   %.2f %.2f", busy_seconds * 1e6, (m.time.mean - busy_seconds) * 1e6);
+      std::printf("   %.2f %.2f", busy_seconds * 1e6, (m.time.median - busy_seconds) * 1e6);
     }
     std::printf("\n");
     gb::check(cudaDeviceReset());

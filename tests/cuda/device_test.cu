@@ -1,10 +1,12 @@
 // The real device against the contract, and the blocks that work without registration.
+#include <array>
 #include <iostream>
 #include <sstream>
 #include <vector>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/measure.cuh>
@@ -133,6 +135,30 @@ TEST_CASE("a time does not depend on how much other streams were used before") {
   const double second = seconds_per_kernel();
   INFO(rows.str());
   CHECK(second == Approx(first).margin(70e-9));  // Unsettled, they are over 100 ns apart.
+}
+
+TEST_CASE("kernels that touch no memory take as long cold as warm, on any stream") {
+  require_gpu();
+  gb::detail::gpu_engine engine;
+  if (!gb::detail::tracer::instance().why_unavailable().empty()) SKIP("no CUPTI");
+  const gb::timer_kind timer = GENERATE(gb::timer_kind::trace, gb::timer_kind::calibrated);
+  const std::vector<gb::contender> pair{{.body = [](cudaStream_t stream) {
+    spin(1, stream);
+    spin(1, stream);
+  }}};
+  const auto seconds = [&](gb::cache_mode cache) {
+    const gb::detail::job work{.bodies = pair, .code = gb::detail::compiled_code()};
+    const gb::options how{.timer = timer, .cache = cache, .stop = gb::fixed{100}};
+    return engine.measure(work, how).at(0).time.median;
+  };
+  // Streams take the GPU's queues in turn, and launches their lines in L2.
+  const std::array<side_stream, 8> streams;
+  for (const side_stream& stream : streams) {
+    engine.use_stream(stream);
+    spin(1, stream);
+    const double warm = seconds(gb::cache_mode::warm);
+    CHECK(seconds(gb::cache_mode::cold) == Approx(warm).margin(0.45e-6));  // Or 0.8 µs more.
+  }
 }
 
 TEST_CASE("compare works without registration") {

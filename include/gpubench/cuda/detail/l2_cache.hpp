@@ -25,13 +25,19 @@ class l2_cache {
     check(cudaMemset(words_.data(), 0, words_.size_bytes()), "clearing the eviction buffer");
   }
 
-  /// Goes through `multiple` times the cache's size, if that is not 0, and writes that share of it.
+  /// Goes through `multiple` times the cache's size, and writes that share of it.
   void evict(double multiple, double dirty_share, const void* kernel, cudaStream_t stream) {
-    if (multiple <= 0) return;
     // The words that are weighed come first, so that none of them is left in L2.
     if (multiple > 2)
       launch(kernel, words_in(2), words_in(multiple - 2), dirty_share, nullptr, stream);
     launch(kernel, 0, words_in(std::min(multiple, 2.0)), dirty_share, nullptr, stream);
+  }
+
+  /// An eviction also takes lines that launches use in turn, which any busy program keeps in L2.
+  /// Until each is back, a launch may wait 0.8 µs for it.
+  void restore_launch_lines(const void* kernel, cudaStream_t stream) {
+    constexpr int lines = 4;
+    for (int i = 0; i < lines; ++i) launch(kernel, 0, 0, 0, nullptr, stream);
   }
 
   /// Later evictions write other lines, so that a time does not hang on where they happen to lie.
@@ -83,8 +89,8 @@ class l2_cache {
     auto dirty = static_cast<unsigned>(dirty_share * 65536);
     std::array<void*, 5> arguments{static_cast<void*>(&words), &count, &dirty, &shift_,
                                    static_cast<void*>(&total_ns)};
-    check(cudaLaunchKernel(kernel, dim3(blocks_), dim3(256), arguments.data(), 0, stream),
-          "evicting L2");
+    const dim3 grid(count > 0 ? blocks_ : 1);
+    check(cudaLaunchKernel(kernel, grid, dim3(256), arguments.data(), 0, stream), "evicting L2");
   }
 
   [[nodiscard]] std::size_t words_in(double multiple) const {

@@ -27,15 +27,16 @@ inline tracing_cost cost_of_tracing(const sampler& samples, double error_seconds
   return cost;
 }
 
-/// Tracing comes first. For a quick body it goes on at length, as it usually wins.
+/// Tracing comes first. For a quick body it goes on at length, as it usually wins. With `by_events`
+/// it cannot, and only gives the row its kernels.
 inline timer_kind truer_clock(sampler& samples, const pacer& rounds, const stopping_rule& stop,
-                              const options& how) {
-  const auto only_events_see_all = [&] {
+                              const options& how, bool by_events) {
+  const auto needs_events = [&] {
     const auto paced = [&](const method& found) {
       return how.host_time != host_time_mode::hidden && host_paced(found, how.timer);
     };
     const auto miss = [&](const series& body) { return body.records_miss_work(rounds.traits()); };
-    return std::ranges::any_of(rounds.found(), paced) ||
+    return by_events || std::ranges::any_of(rounds.found(), paced) ||
            std::ranges::any_of(samples.bodies(), miss);
   };
   constexpr double slow_seconds = 500e-6;
@@ -50,9 +51,9 @@ inline timer_kind truer_clock(sampler& samples, const pacer& rounds, const stopp
   samples.until_content(timer_kind::trace, slow ? 3 : max_samples, [&] {
     const bool enough = samples.count(timer_kind::trace) >= min_interval_samples;
     return all_long() || stop.elapsed() > stop.seconds_left() / 2 ||
-           (enough && (stop.elapsed() > 0.02 || only_events_see_all()));
+           (enough && (stop.elapsed() > 0.02 || needs_events()));
   });
-  if (only_events_see_all() || all_long()) return timer_kind::calibrated;
+  if (needs_events() || all_long()) return timer_kind::calibrated;
 
   // Records are exact unless tracing slows the body, so they lose only by more than the
   // calibration can be wrong. A near tie would otherwise go one way in one process and the other

@@ -66,7 +66,6 @@ class procedure {
  private:
   [[nodiscard]] std::size_t bodies() const { return work_.bodies.size(); }
   [[nodiscard]] bool asynchronous() const { return rounds_.traits().asynchronous; }
-  [[nodiscard]] bool skips_warm_up() const { return how_.warmup && how_.warmup.more({}) == 0; }
 
   /// The clock of runs whose times nobody needs.
   [[nodiscard]] timer_kind plain_clock() const {
@@ -84,7 +83,7 @@ class procedure {
   void warm_up() {
     for (std::size_t body = 0; body < bodies(); ++body) {
       round_plan plan = checked_plan(body, rounds_.watching_clock(), phase::warm_up);
-      (skips_warm_up() ? without_gate : as_first_calls)(plan);
+      (skips_warm_up(how_) ? without_gate : as_first_calls)(plan);
       first_calls_.push_back(checks_.run(plan));
     }
     const any_policy until = how_.warmup ? how_.warmup : any_policy(fixed{1});
@@ -128,16 +127,14 @@ class procedure {
   std::vector<measurement> sample_under_one_method() {
     const stopping_rule stop(device_, rounds_, how_, work_.default_stop);
     sampler samples(rounds_, stop, how_.batch,
-                    std::span(first_calls_).first(skips_warm_up() ? bodies() : 0));
+                    std::span(first_calls_).first(skips_warm_up(how_) ? bodies() : 0));
     timer_kind clock = clock_for(rounds_.found(), how_, rounds_.traceable());
-    if (clock == timer_kind::automatic) {
-      clock = truer_clock(samples, rounds_, stop, how_);
-      if (by_events_) clock = timer_kind::calibrated;
-    }
+    if (clock == timer_kind::automatic)
+      clock = truer_clock(samples, rounds_, stop, how_, by_events_);
     const bool content = samples.until_content(clock, max_samples, [] { return false; });
     if (samples.count(clock) == 0) throw error("the stopping policy asks for no samples");
     const auto tailed = [&](const series& body) { return has_tail(body.times(clock), 1); };
-    if (!how_.stop && !skips_warm_up() && std::ranges::any_of(samples.bodies(), tailed)) {
+    if (!how_.stop && !skips_warm_up(how_) && std::ranges::any_of(samples.bodies(), tailed)) {
       samples.up_to(clock, 256);  // Enough for the mean to say something.
     }
 
@@ -154,7 +151,7 @@ class procedure {
       samples.bodies()[body].describe(m, clock);
       if (m.kernels.empty()) describe_transfers(m, probed_[body]);
       m.verified = static_cast<bool>(work_.hooks_of(body).verify);
-      m.pacing = pacing_for(rounds_.found()[body], clock, how_);
+      m.pacing = rounds_.pacing(body, clock, phase::samples);
       if (how_.cache == cache_mode::cold) m.dirty_share = rounds_.dirty_share(body);
 
       audit_findings audited;

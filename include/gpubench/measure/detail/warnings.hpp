@@ -12,6 +12,7 @@
 #include <gpubench/measure/detail/diagnose.hpp>
 #include <gpubench/measure/detail/pacer.hpp>
 #include <gpubench/measure/detail/series.hpp>
+#include <gpubench/measure/detail/warm_up.hpp>
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
@@ -45,6 +46,7 @@ class warning_list {
       of_cache();
       of_machine();
     }
+    of_tail();
     of_samples();
   }
 
@@ -119,8 +121,7 @@ class warning_list {
     const auto runs = static_cast<double>(m_.batch);
     // The second call too, as the GPU may have been at its idle clock for both.
     const double later = std::max(m_.time.median, c_.probed.busy_seconds / runs);
-    const bool sampled = c_.how.warmup && c_.how.warmup.more({}) == 0;
-    warn(!sampled && c_.first_call.busy_seconds > 4 * later + 20e-6, "cached-result",
+    warn(!skips_warm_up(c_.how) && c_.first_call.busy_seconds > 4 * later + 20e-6, "cached-result",
          "the first call kept the GPU busy for " + format_seconds(c_.first_call.busy_seconds) +
              ", so later ones may only reuse its result; clear that in a reset hook, or if it was "
              "one-time set-up, call the body once before measuring");
@@ -128,9 +129,12 @@ class warning_list {
         c_.probed.overlap_seconds > 0.05 * c_.probed.span_seconds, "overlapping-runs",
         "each run of a batch starts before the last has ended, so this is less than one run takes; "
         "use --batch 1 for that");
+  }
 
+  void of_tail() {
     // By default one slow sample asks for 256, so with few the budget has hidden the others.
-    add(heavy_tail(m_.samples, !c_.how.stop && !sampled && m_.samples.size() < 64 ? 1 : 3));
+    const bool cut_short = !c_.how.stop && !skips_warm_up(c_.how) && m_.samples.size() < 64;
+    add(heavy_tail(m_.samples, cut_short && traits_.asynchronous ? 1 : 3));
     add(heavy_tail(c_.audited.gpu_seconds));
     warn(c_.audited.host_seconds > 0.1 * m_.time.median, "heavy-tail",
          "some calls work on the host, so the mean is about " +
@@ -168,7 +172,6 @@ class warning_list {
          "CMAKE_BUILD_TYPE=Release");
     const double own_seconds = 8 * traits_.resolution_seconds(m_.timer);
     const bool exact = m_.timer == timer_kind::trace || on_host;
-    if (on_host) add(heavy_tail(m_.samples));
     add(odd_shape(m_, std::max(own_seconds, exact ? 0 : traits_.event_jitter_seconds) / runs));
     add(stopped_by_budget(m_));
     warn(on_host && m_.time.median * runs < 200e-9, "too-short",
