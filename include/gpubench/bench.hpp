@@ -30,7 +30,10 @@ class engine_on_demand : public engine {
     return on_gpu ? gpu().measure(work, how) : host_engine().measure(work, how);
   }
 
-  [[nodiscard]] stream_t stream() override { return gpu().stream(); }
+  [[nodiscard]] stream_t stream() override {
+    gpu().calibrate(compiled_code());  // Which chooses the stream.
+    return gpu().stream();
+  }
   void use_stream(stream_t theirs) override { gpu().use_stream(theirs); }
   [[nodiscard]] std::size_t cache_bytes() const override { return gpu().cache_bytes(); }
   [[nodiscard]] const device_info* opened() const { return gpu_ ? &gpu_->info() : nullptr; }

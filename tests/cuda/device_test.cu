@@ -1,4 +1,5 @@
 // The real device against the contract, and the blocks that work without registration.
+#include <algorithm>
 #include <array>
 #include <iostream>
 #include <sstream>
@@ -159,6 +160,22 @@ TEST_CASE("kernels that touch no memory take as long cold as warm, on any stream
     const double warm = seconds(gb::cache_mode::warm);
     CHECK(seconds(gb::cache_mode::cold) == Approx(warm).margin(0.45e-6));  // Or 0.8 µs more.
   }
+}
+
+TEST_CASE("every call of measure reads alike, also for a body on the default stream") {
+  require_gpu();
+  const bool on_default = GENERATE(false, true);
+  const auto chain = [&](cudaStream_t stream) {
+    for (int i = 0; i < 6; ++i) spin(1, on_default ? nullptr : stream);
+  };
+  std::vector<side_stream> others;  // So that the calls' streams get each of the GPU's queues.
+  std::vector<double> times;
+  for (int call = 0; call < 8; ++call) {
+    times.push_back(gb::measure(chain).time.median);
+    others.emplace_back();
+  }
+  CAPTURE(times);
+  CHECK(std::ranges::max(times) < 1.15 * std::ranges::min(times));  // In a shared queue, 1.3.
 }
 
 TEST_CASE("compare works without registration") {

@@ -80,21 +80,18 @@ TEST_CASE_METHOD(bench, "a reset that waits for the GPU runs before the gate") {
   CHECK(m.warnings.empty());
 }
 
-TEST_CASE_METHOD(bench, "cold samples of several short kernels are stepped, and nothing else is") {
+TEST_CASE_METHOD(bench, "cold samples on the user's stream are stepped, and nothing else is") {
   how.timer = timer_kind::trace;
-  device.scripts.resize(2);
-  body_script& chain = device.scripts[1];
-  chain.kernels = 3;
+  device.kind.foreign_stream = true;
   pacing_mode expected = pacing_mode::queued;
-  SECTION("with all their contenders") { expected = pacing_mode::stepped; }
-  SECTION("one kernel") { chain.kernels = 1; }
-  SECTION("long kernels") { chain.seconds = constant_time(1e-3); }
-  SECTION("a clean cache") { how.cache = gb::cache_mode::clean; }
-  for (const gb::measurement& m : run_all()) CHECK(m.pacing == expected);
+  SECTION("cold") { expected = pacing_mode::stepped; }
+  SECTION("clean") { how.cache = gb::cache_mode::clean; }
+  SECTION("sustained") { how.sustain_seconds = 0.01; }
+  CHECK(run().pacing == expected);
   for (const gb::detail::round_plan& round : device.rounds) {
     using gb::detail::phase;
     if (round.purpose == phase::samples) CHECK(round.turns[0].pacing == expected);
-    if (round.purpose == phase::weigh) CHECK(round.turns[0].pacing == pacing_mode::queued);
+    if (round.purpose == phase::audit) CHECK(round.turns[0].pacing == pacing_mode::queued);
   }
 }
 

@@ -43,8 +43,6 @@ class gpu_device : public device {
  public:
   explicit gpu_device(const cudaDeviceProp& properties = current_properties())
       : info_(describe_current_device(properties)), monitor_(info_.uuid) {
-    // A blocking stream, so that work on the legacy default stream is ordered with it.
-    check(cudaStreamCreate(own_stream_.place()), "creating a stream");
     gpu_.stream = own_stream_.get();
     const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
     traits_.launches_block = blocking != nullptr && std::strtol(blocking, nullptr, 10) == 1;
@@ -62,20 +60,23 @@ class gpu_device : public device {
 
   void wait_until_idle(const char* doing = "") { gpu_.wait(doing); }
 
-  /// Measures the traits, the first time.
+  /// Chooses its own stream and measures the traits, the first time.
   void calibrate(const device_code& code) {
     if (std::exchange(calibrated_, true)) return;
-    settle_driver(code.evict);
     // The user's stream may be the default one, which cannot be captured.
+    const bool borrowed = gpu_.stream != own_stream();
     cudaStream_t theirs = std::exchange(gpu_.stream, own_stream());
     const auto pause = [&](cudaStream_t stream) {
       return cudaLaunchKernel(code.pause, dim3(1), dim3(1), nullptr, 0, stream);
     };
     check(pause(gpu_.stream), "calibrating");  // Loads it.
+    const contender on_default{.body = [&](cudaStream_t) { return pause(cudaStreamLegacy); }};
+    choose_stream({.bodies = {&on_default, 1}, .code = code});
+    settle_driver(code.evict);
     const contender reference{.body = pause};
     traits_ = calibrated(*this, {.bodies = {&reference, 1}, .code = code});
     end_job();
-    gpu_.stream = theirs;
+    if (borrowed) gpu_.stream = theirs;
     if (traits_.event_overhead_seconds <= 0) return;
     info_.tick_seconds = traits_.tick_seconds;
     info_.event_overhead_seconds = traits_.event_overhead_seconds;
@@ -135,9 +136,33 @@ class gpu_device : public device {
   }
   std::string why_not_traceable() override { return tracer::instance().why_unavailable(); }
   device_status status() override { return monitor_.status(); }
-  [[nodiscard]] device_traits traits() const override { return traits_; }
+  [[nodiscard]] device_traits traits() const override {
+    device_traits now = traits_;
+    now.foreign_stream =
+        stream() != own_stream() && stream() != nullptr && stream() != cudaStreamLegacy;
+    return now;
+  }
 
  private:
+  /// A blocking stream, so that work on the legacy default stream is ordered with it.
+  static owned_stream new_stream() {
+    owned_stream stream;
+    check(cudaStreamCreate(stream.place()), "creating a stream");
+    return stream;
+  }
+
+  /// Every other stream shares a queue of the GPU with the default stream, and while either waits
+  /// for the other, each launch takes a microsecond more. So take the next one, if it is quicker.
+  void choose_stream(const job& on_default) {
+    const auto seconds = [&] { return median_of(times_of(stepped_round(*this, on_default, 7))); };
+    const double to_beat = seconds() - traits_.shortest_work_seconds;
+    if (to_beat <= 0) return;
+    spare_stream_ = new_stream();
+    gpu_.stream = spare_stream_.get();
+    if (seconds() < to_beat) std::swap(own_stream_, spare_stream_);
+    gpu_.stream = own_stream();
+  }
+
   static std::string range_name(const job& work, const round_plan& plan) {
     const bool one_body = work.bodies.size() == 1 || plan.turns.size() == 1;
     const std::size_t body = plan.turns.front().body;
@@ -170,7 +195,8 @@ class gpu_device : public device {
   device_info info_;
   device_traits traits_;
   nvml_monitor monitor_;
-  owned_stream own_stream_;
+  owned_stream own_stream_ = new_stream();
+  owned_stream spare_stream_;
   gpu_equipment gpu_;
   counter_reader counters_;
   const void* loaded_evict_ = nullptr;

@@ -78,8 +78,9 @@ inline audit_findings audit(device& target, pacer& rounds, const options& how, s
   const bool paced = host_paced(rounds.found()[body], rounds.watching_clock());
   // A gate would drop the very calls that made a hitch.
   const bool hitched = host_matters && rounds.hitched(body);
-  const bool gated = !hitched && rounds.pacing(body, rounds.watching_clock(), phase::audit) !=
-                                     pacing_mode::ungated;
+  const bool gated =
+      !hitched && pacing_for(rounds.found()[body], rounds.watching_clock(), phase::audit, how,
+                             rounds.traits()) != pacing_mode::ungated;
   // Without a gate, a span holds the host's hiccups.
   const auto gpu_seconds = [&](const reading& sample) {
     if (sample.body_operations == 0) return sample.calibrated_seconds;

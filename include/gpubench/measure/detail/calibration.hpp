@@ -11,44 +11,55 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
+/// Samples of the one body, each alone behind a gate. There are none if the gate cannot hold: a
+/// debugger or a profiler makes every launch wait.
+inline round_facts stepped_round(device& target, const job& work, std::size_t samples,
+                                 timer_kind clock = timer_kind::event, std::size_t batch = 1) {
+  for (int attempt = 0; attempt < 3 && !target.traits().launches_block; ++attempt) {
+    round_facts facts =
+        target.run(work, {.turns = std::vector(samples, turn{.pacing = pacing_mode::stepped}),
+                          .timer = clock,
+                          .batch = batch,
+                          .gate_timeout_seconds = 5e-3,
+                          .purpose = phase::clock_check});
+    if (!facts.gate_timed_out) return facts;
+  }
+  return {};
+}
+
+inline std::vector<double> times_of(const round_facts& facts,
+                                    double sample_facts::* field = &sample_facts::event_seconds) {
+  std::vector<double> times;
+  times.reserve(facts.samples.size());
+  for (const sample_facts& sample : facts.samples) times.push_back(sample.*field);
+  return times;
+}
+
 /// The body of `reference` is one kernel that takes a few microseconds. Its own time is what each
 /// further copy adds to a graph, so no records are needed.
 inline device_traits calibrated(device& target, const job& reference) {
   device_traits traits = target.traits();
-  std::vector<double> launches;
-  std::vector<double> ticks;
-  const auto mean_seconds = [&](timer_kind clock, std::size_t batch, std::size_t samples) {
-    std::vector<double> times;
-    for (int attempt = 0; attempt < 3 && times.empty(); ++attempt) {
-      const round_facts facts = target.run(
-          reference, {.turns = std::vector(samples, turn{.pacing = pacing_mode::stepped}),
-                      .timer = clock,
-                      .batch = batch,
-                      .gate_timeout_seconds = 5e-3,
-                      .purpose = phase::clock_check});
-      if (facts.gate_timed_out) continue;
-      ticks.push_back(facts.tick_seconds);
-      for (const sample_facts& sample : facts.samples) {
-        times.push_back(sample.event_seconds);
-        if (clock == timer_kind::event) launches.push_back(sample.enqueue_seconds);
-      }
-    }
-    // The mean resolves less than a tick, and the median tells which samples were disturbed.
-    const double most =
-        median_of(times) + traits.shortest_work_seconds + (ticks.empty() ? 0 : ticks[0]);
+  // The mean resolves less than a tick, and the median tells which samples were disturbed.
+  const auto mean_seconds = [&](const round_facts& facts) {
+    std::vector<double> times = times_of(facts);
+    const double most = median_of(times) + traits.shortest_work_seconds + facts.tick_seconds;
     std::erase_if(times, [&](double seconds) { return seconds > most; });
     return summarize(times).mean;
   };
 
   constexpr std::size_t copies = 33;
-  if (traits.launches_block) return traits;
-  const double alone = mean_seconds(timer_kind::event, 1, 32);
-  const double replayed = alone > 0 ? mean_seconds(timer_kind::graph, copies, 6) : 0;
-  if (replayed <= 0) return traits;  // A debugger or a profiler makes every launch wait.
+  const round_facts singles = stepped_round(target, reference, 32);
+  if (singles.samples.empty()) return traits;
+  const round_facts replays = stepped_round(target, reference, 6, timer_kind::graph, copies);
+  if (replays.samples.empty()) return traits;
 
-  traits.event_overhead_seconds = std::max(alone - (replayed - alone) / (copies - 1), 0.0);
-  traits.launch_seconds = std::max(traits.launch_seconds, median_of(launches));
-  traits.tick_seconds = traits.traced_tick_seconds = std::ranges::min(ticks);
+  const double alone = mean_seconds(singles);
+  const double own = (mean_seconds(replays) - alone) / (copies - 1);
+  traits.event_overhead_seconds = std::max(alone - own, 0.0);
+  traits.launch_seconds =
+      std::max(traits.launch_seconds, median_of(times_of(singles, &sample_facts::enqueue_seconds)));
+  traits.tick_seconds = traits.traced_tick_seconds =
+      std::min(singles.tick_seconds, replays.tick_seconds);
   return traits;
 }
 

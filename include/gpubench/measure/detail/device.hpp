@@ -38,6 +38,7 @@ struct device_traits {
 
   bool asynchronous = true;             ///< Bodies enqueue work on it, rather than do it.
   bool launches_block = false;          ///< Because of CUDA_LAUNCH_BLOCKING.
+  bool foreign_stream = false;          ///< The user's, which may share the default one's queue.
   double event_jitter_seconds = 2e-6;   ///< Events wander by this whatever the body does.
   double event_excess_seconds = 10e-6;  ///< The most that they exceed the records' span by.
   double join_seconds = 4e-6;           ///< And this more for each stream that is joined.

@@ -55,13 +55,18 @@ inline bool host_paced(const method& found, timer_kind clock) {
   return found.never_gated || (clock != timer_kind::graph && (found.host_works || found.stalls));
 }
 
-inline pacing_mode pacing_for(const method& found, timer_kind clock, const options& how) {
+inline pacing_mode pacing_for(const method& found, timer_kind clock, phase purpose,
+                              const options& how, const device_traits& traits) {
   if (clock == timer_kind::host || found.escaped || host_paced(found, clock)) {
     return pacing_mode::ungated;
   }
   // An event pair's overhead is constant only where the GPU has fetched the whole sample before it
-  // starts. But the pauses between such samples would ease a sustained load.
-  const bool alone = clock == timer_kind::calibrated && how.sustain_seconds <= 0;
+  // starts. And `cold` demotes persisting lines on the default stream, where the next sample's
+  // demotion would wait for this one. But the pauses between samples would ease a sustained load.
+  const bool demotion_slows =
+      how.cache == cache_mode::cold && purpose == phase::samples && traits.foreign_stream;
+  const bool alone =
+      (clock == timer_kind::calibrated || demotion_slows) && how.sustain_seconds <= 0;
   return found.reset_waits || alone ? pacing_mode::stepped : pacing_mode::queued;
 }
 

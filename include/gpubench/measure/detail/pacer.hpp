@@ -60,24 +60,7 @@ class pacer {
 
   void note_escape(std::size_t body) { found_[body].escaped = true; }
   void note_dirty_share(std::size_t body, double share) { known_[body].dirty_share = share; }
-
-  void note_probes(std::span<const reading> probed) {
-    quick_ = std::ranges::all_of(probed, [&](const reading& sample) {
-      return sample.event_seconds < traits_.quick_body_seconds;
-    });
-    gaps_count_ = std::ranges::any_of(probed, [&](const reading& sample) {
-      const double gaps = static_cast<double>(sample.body_operations) - 1;
-      return gaps * traits_.gap_seconds > 0.02 * sample.span_seconds;
-    });
-  }
-
-  [[nodiscard]] pacing_mode pacing(std::size_t body, timer_kind clock, phase purpose) const {
-    const pacing_mode usual = pacing_for(found_[body], clock, how_);
-    // The next sample's demotion of persisting lines would wait in another of the GPU's queues,
-    // which on every other stream adds a microsecond to each gap between kernels.
-    const bool alone = gaps_count_ && how_.cache == cache_mode::cold && purpose == phase::samples;
-    return alone && usual == pacing_mode::queued ? pacing_mode::stepped : usual;
-  }
+  void note_longest(double seconds) { quick_ = seconds < traits_.quick_body_seconds; }
 
   /// A sample of each of `bodies` under its method, on the next copy. `no_body` is treated as
   /// `like` is.
@@ -98,7 +81,7 @@ class pacer {
       const std::size_t whose = body == no_body ? like : body;
       next.turns.push_back({.body = body,
                             .copy = next_copy(),
-                            .pacing = pacing(whose, clock, purpose),
+                            .pacing = pacing_for(found_[whose], clock, purpose, how_, traits_),
                             .dirty_share = known_[whose].dirty_share,
                             .linger_seconds = found_[whose].late ? linger_seconds : 0});
     }
@@ -310,7 +293,6 @@ class pacer {
   std::size_t copy_ = 1;  // Verification has just used copy 0.
   int lone_timeouts_ = 0;
   bool quick_ = false;
-  bool gaps_count_ = false;  ///< Some body is several short kernels.
   bool interleaved_ = false;
   double load_seconds_ = 0;
   double sm_clock_hz_ = 0;

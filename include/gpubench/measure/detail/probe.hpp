@@ -41,8 +41,10 @@ inline void look_for_escape_by_events(pacer& rounds, std::size_t body) {
 /// One sample of each body, from which the pacer learns its method.
 inline std::vector<reading> probe(pacer& rounds) {
   std::vector<reading> probed;
+  double longest_seconds = 0;
   for (std::size_t body = 0; body < rounds.found().size(); ++body) {
     probed.push_back(rounds.run_all(std::array{body}, rounds.watching_clock(), phase::probe)[0]);
+    longest_seconds = std::max(longest_seconds, probed.back().event_seconds);
     if (probed.back().body_operations > 0) continue;
 
     if (!rounds.traceable()) look_for_escape_by_events(rounds, body);
@@ -57,7 +59,7 @@ inline std::vector<reading> probe(pacer& rounds) {
       refuse(body, "the body launched no GPU work; time host code with measure_host");
     }
   }
-  rounds.note_probes(probed);
+  rounds.note_longest(longest_seconds);
   return probed;
 }
 

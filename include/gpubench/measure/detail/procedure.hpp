@@ -151,7 +151,7 @@ class procedure {
       samples.bodies()[body].describe(m, clock);
       if (m.kernels.empty()) describe_transfers(m, probed_[body]);
       m.verified = static_cast<bool>(work_.hooks_of(body).verify);
-      m.pacing = rounds_.pacing(body, clock, phase::samples);
+      m.pacing = pacing_for(rounds_.found()[body], clock, phase::samples, how_, rounds_.traits());
       if (how_.cache == cache_mode::cold) m.dirty_share = rounds_.dirty_share(body);
 
       audit_findings audited;
