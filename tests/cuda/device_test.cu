@@ -162,6 +162,15 @@ TEST_CASE("kernels that touch no memory take as long cold as warm, on any stream
   }
 }
 
+TEST_CASE("cold adds no more to a replay of a graph than clean does") {
+  require_gpu();
+  const auto seconds = [](gb::cache_mode cache) {
+    const gb::options how{.timer = gb::timer_kind::graph, .cache = cache, .stop = gb::fixed{100}};
+    return gb::measure([](cudaStream_t stream) { spin(1, stream); }, how).time.median;
+  };
+  CHECK(seconds(gb::cache_mode::cold) < seconds(gb::cache_mode::clean) + 1e-6);  // Queued, 3.5 µs.
+}
+
 TEST_CASE("every call of measure reads alike, also for a body on the default stream") {
   require_gpu();
   const bool on_default = GENERATE(false, true);

@@ -80,9 +80,9 @@ TEST_CASE_METHOD(bench, "a reset that waits for the GPU runs before the gate") {
   CHECK(m.warnings.empty());
 }
 
-TEST_CASE_METHOD(bench, "cold samples on the user's stream are stepped, and nothing else is") {
-  how.timer = timer_kind::trace;
-  device.kind.foreign_stream = true;
+TEST_CASE_METHOD(bench, "cold samples are stepped on the user's stream, and for a graph") {
+  device.kind.foreign_stream = GENERATE(false, true);
+  how.timer = device.kind.foreign_stream ? timer_kind::trace : timer_kind::graph;
   pacing_mode expected = pacing_mode::queued;
   SECTION("cold") { expected = pacing_mode::stepped; }
   SECTION("clean") { how.cache = gb::cache_mode::clean; }

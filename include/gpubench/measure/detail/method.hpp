@@ -63,8 +63,8 @@ inline pacing_mode pacing_for(const method& found, timer_kind clock, phase purpo
   // An event pair's overhead is constant only where the GPU has fetched the whole sample before it
   // starts. And `cold` demotes persisting lines on the default stream, where the next sample's
   // demotion would wait for this one. But the pauses between samples would ease a sustained load.
-  const bool demotion_slows =
-      how.cache == cache_mode::cold && purpose == phase::samples && traits.foreign_stream;
+  const bool demotion_slows = how.cache == cache_mode::cold && purpose == phase::samples &&
+                              (traits.foreign_stream || clock == timer_kind::graph);
   const bool alone =
       (clock == timer_kind::calibrated || demotion_slows) && how.sustain_seconds <= 0;
   return found.reset_waits || alone ? pacing_mode::stepped : pacing_mode::queued;
