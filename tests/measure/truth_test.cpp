@@ -5,6 +5,7 @@
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <gpubench/measure/detail/calibration.hpp>
@@ -35,6 +36,20 @@ TEST_CASE_METHOD(bench, "cold leaves L2 as dirty as each contender keeps it") {
     CHECK(all[i].dirty_share.value() == Approx(writes).margin(writes > 0 ? 0.04 : 0));
     CHECK(all[i].time.median == Approx(10e-6 + writes * 4e-6).epsilon(0.015));
   }
+}
+
+TEST_CASE_METHOD(bench, "pauses that hit every sample of a share do not move the dirty share") {
+  const double writes = GENERATE(0.2, 0.45, 0.6, 0.72);
+  const double hit = GENERATE(range(1, 16)) / 16.0;
+  const bool with_body = GENERATE(false, true);
+  CAPTURE(writes, hit, with_body);
+  script() = {.writes = writes, .footprint = 1, .dirty_seconds = 4e-6};
+  const double undisturbed = run().dirty_share.value();
+  device.pause_seconds = [=, left = 8](const gb::detail::turn& next) mutable {  // Two rounds.
+    const bool hits = next.dirty_share == hit && (next.body != gb::detail::no_body) == with_body;
+    return hits && left-- > 0 ? 1.2e-6 : 0;
+  };
+  CHECK(run().dirty_share.value() == Approx(undisturbed).margin(0.01));
 }
 
 TEST_CASE_METHOD(bench, "a slow body's dirty share costs it one run, and clean has none") {

@@ -49,6 +49,8 @@ class scripted_device : public gpubench::detail::device {
 
   std::vector<body_script> scripts{1};
   double memory_busy_until = 0;
+  /// What the memory's pauses add to the weighing after that turn.
+  std::function<double(const turn&)> pause_seconds = [](const turn&) { return 0.0; };
   double reset_seconds = 0;
   bool reset_synchronises = false;
   std::string no_trace;
@@ -74,6 +76,8 @@ class scripted_device : public gpubench::detail::device {
       }
       const bool waited = gpubench::detail::blaming(
           next.body, [&] { return run_sample(work, plan, next, facts, queued); });
+      if (plan.purpose == gpubench::detail::phase::weigh)
+        facts.samples.back().weigh_seconds += pause_seconds(next);
       if (next.pacing == gpubench::pacing_mode::ungated) continue;
       facts.sm_clock_hz = clock_hz;
       facts.tick_seconds = std::max(tick_seconds, 32e-9);

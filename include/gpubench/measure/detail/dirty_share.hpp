@@ -5,6 +5,9 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
+#include <set>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include <gpubench/measure/detail/pacer.hpp>
@@ -51,6 +54,30 @@ class write_back_scale {
     return undisturbed(with_body_[slow_ ? 0 : share]) / undisturbed(without_[share]) - 1;
   }
 
+  /// The shares at which a pause may have hit every sample. Weight rises with the share, ever less
+  /// steeply, and a pause only adds: so those that stand above what their neighbours allow.
+  [[nodiscard]] std::set<double> paused_shares() const {
+    std::set<double> paused;
+    for (const auto* curve : {&with_body_, &without_}) {
+      std::vector<double> shares;
+      std::vector<double> weights;
+      for (const auto& [share, times] : *curve) {
+        shares.push_back(share);
+        weights.push_back(undisturbed(times));
+      }
+      for (std::size_t i = 0; i < shares.size(); ++i) {
+        double most = std::ranges::min(std::span(weights).subspan(i));
+        if (i >= 2) {
+          const double slope = (weights[i - 1] - weights[i - 2]) / (shares[i - 1] - shares[i - 2]);
+          most =
+              std::min(most, weights[i - 1] + std::max(slope, 0.0) * (shares[i] - shares[i - 1]));
+        }
+        if (weights[i] > under_a_pause * most) paused.insert(shares[i]);
+      }
+    }
+    return paused;
+  }
+
   [[nodiscard]] bool slow() const { return slow_; }
 
   /// A gain under this may be none.
@@ -60,9 +87,12 @@ class write_back_scale {
   }
 
  private:
+  static constexpr double under_a_pause = 1.01;
+
   /// The mean of the samples that no pause hit.
   static double undisturbed(std::vector<double> times) {
-    std::erase_if(times, [least = std::ranges::min(times)](double t) { return t > 1.01 * least; });
+    std::erase_if(
+        times, [least = std::ranges::min(times)](double t) { return t > under_a_pause * least; });
     return summarize(times).mean;
   }
 
@@ -113,9 +143,10 @@ inline double steady_dirty_share(write_back_scale& scale) {
     scale.weigh(0, slow ? 2 : 4);
   if (!(scale.gain(0) > unseen)) return 0;
 
-  // Less half the noise, so that where the gain lies flat at 0, the share is where it got there.
-  const auto gain = [&](double share) { return scale.gain(share) - unseen / 2; };
-  for (bool checked = false;; checked = true) {
+  // Less most of the noise, so that where the gain lies flat at 0, the share is where it got there.
+  const auto gain = [&](double share) { return scale.gain(share) - 0.75 * unseen; };
+  bool repeated = false;
+  for (int doubts = 0;; ++doubts) {
     std::vector<share_gain> points{{0, gain(0)}};
     double low = 0;
     double high = 1;
@@ -124,14 +155,16 @@ inline double steady_dirty_share(write_back_scale& scale) {
       points.push_back({share, gain(share)});
       (gain(share) > 0 ? low : high) = share;
     }
-    // A jump between neighbours may be a pause that hit every sample of one of them, and a step
-    // that is hardly more than the noise places the zero badly.
+    std::set<double> doubted = scale.paused_shares();
+    // A step that is hardly more than the noise places the zero badly.
     const double step = gain(low) - (high < 1 ? gain(high) : 0);
-    if (checked || slow || (step < a_pause && step > 5 * unseen)) {
+    if (doubted.empty() && step <= 5 * unseen && !std::exchange(repeated, true)) {
+      doubted = {low, high < 1 ? high : low};
+    }
+    if (doubted.empty() || slow || doubts == 4) {
       return std::round(1000 * zero_of_gain(points, low, high)) / 1000;
     }
-    scale.weigh(low);
-    if (high < 1) scale.weigh(high);
+    for (const double share : doubted) scale.weigh(share);
     if (!(scale.gain(0) > unseen)) return 0;
   }
 }
