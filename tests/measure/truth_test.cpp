@@ -52,6 +52,15 @@ TEST_CASE_METHOD(bench, "pauses that hit every sample of a share do not move the
   CHECK(run().dirty_share.value() == Approx(undisturbed).margin(0.01));
 }
 
+TEST_CASE_METHOD(bench, "pauses that hit every clean eviction do not hide a body's few writes") {
+  const double writes = GENERATE(0.05, 0.1, 0.2);
+  script() = {.writes = writes, .footprint = 0.3, .dirty_seconds = 4e-6};
+  device.pause_seconds = [left = 4](const gb::detail::turn& next) mutable {
+    return next.body == gb::detail::no_body && left-- > 0 ? 1.2e-6 : 0;
+  };
+  CHECK(run().dirty_share.value() == Approx(writes).margin(0.02));
+}
+
 TEST_CASE_METHOD(bench, "a slow body's dirty share costs it one run, and clean has none") {
   script() = {.seconds = constant_time(1e-3), .writes = 0.6, .footprint = 1, .dirty_seconds = 8e-6};
   SECTION("cold") {
@@ -249,8 +258,14 @@ TEST_CASE_METHOD(bench, "contenders that are measured apart still share a clock"
   device.kind.event_overhead_seconds = 3.2e-6;  // So the clocks differ by 0.2 µs.
   script().seconds = constant_time(8e-6);
   const bool first_is_slowed = GENERATE(false, true);
+  const bool other_waits = GENERATE(false, true);  // Ungated, yet `auto` chooses its clock.
+  how.host_time = gb::host_time_mode::hidden;
+  device.kind.event_excess_seconds = 12e-6;
   const auto body = [&](bool slowed) {
-    return [this, slowed](gb::stream_t) { script().tracing_seconds = slowed ? 1e-6 : 0; };
+    return [this, slowed, other_waits](gb::stream_t) {
+      script().tracing_seconds = slowed ? 1e-6 : 0;
+      script().synchronises = other_waits && !slowed;
+    };
   };
   bodies = {{"a", body(first_is_slowed)}, {"b", body(!first_is_slowed)}};
   const std::vector<gb::measurement> all = run_all();
@@ -258,7 +273,7 @@ TEST_CASE_METHOD(bench, "contenders that are measured apart still share a clock"
     CHECK(m.timer == timer_kind::calibrated);
     CHECK(m.kernels.size() == 1);
   }
-  CHECK(all[1].versus.value().verdict == gb::verdict_kind::same);
+  if (!other_waits) CHECK(all[1].versus.value().verdict == gb::verdict_kind::same);
 }
 
 TEST_CASE("counters add up or are weighted by time, and those that cannot be true are left out") {

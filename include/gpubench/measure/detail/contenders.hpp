@@ -31,9 +31,8 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, c
   while (all.size() < work.bodies.size()) all.push_back(measure_alone(all.size()));
   // The two clocks differ a little, which must not decide a verdict.
   for (std::size_t body = 0; body < all.size() && by_events(); ++body) {
-    const bool chose =
-        how.timer == timer_kind::automatic && all[body].pacing != pacing_mode::ungated;
-    if (chose && all[body].timer == timer_kind::trace) all[body] = measure_alone(body);
+    if (how.timer == timer_kind::automatic && all[body].timer == timer_kind::trace)
+      all[body] = measure_alone(body);
   }
   for (std::size_t body = 1; body < all.size(); ++body) {
     // Drift no longer hits both alike, so a percent is as good as no difference.

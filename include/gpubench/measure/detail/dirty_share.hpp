@@ -139,6 +139,8 @@ inline double steady_dirty_share(write_back_scale& scale) {
   constexpr double a_pause = 0.03;  // Less than what one adds to the gain.
   const bool slow = scale.slow();
   const double unseen = scale.sensitivity();
+  // No body leaves a clean cache lighter, so a pause hit every sample without it.
+  if (scale.gain(0) < -unseen) scale.weigh(0, slow ? 0 : 4);
   if (scale.gain(0) > unseen && scale.gain(0) < (slow ? 2.5 * a_pause : 3 * unseen))
     scale.weigh(0, slow ? 2 : 4);
   if (!(scale.gain(0) > unseen)) return 0;
