@@ -34,7 +34,7 @@ enum class host_time_mode {
 /// How samples were fed to the GPU.
 enum class pacing_mode {
   queued,   ///< Many behind one gate.
-  stepped,  ///< One behind each gate, because the reset needs the host.
+  stepped,  ///< One behind each gate.
   ungated,  ///< One at a time between device synchronisations.
 };
 

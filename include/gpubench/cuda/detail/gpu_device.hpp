@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <exception>
 #include <optional>
 #include <string>
 #include <utility>
@@ -62,21 +64,16 @@ class gpu_device : public device {
 
   /// Chooses its own stream and measures the traits, the first time.
   void calibrate(const device_code& code) {
-    if (std::exchange(calibrated_, true)) return;
-    // The user's stream may be the default one, which cannot be captured.
-    const bool borrowed = gpu_.stream != own_stream();
-    cudaStream_t theirs = std::exchange(gpu_.stream, own_stream());
-    const auto pause = [&](cudaStream_t stream) {
-      return cudaLaunchKernel(code.pause, dim3(1), dim3(1), nullptr, 0, stream);
-    };
-    check(pause(gpu_.stream), "calibrating");  // Loads it.
-    const contender on_default{.body = [&](cudaStream_t) { return pause(cudaStreamLegacy); }};
-    choose_stream({.bodies = {&on_default, 1}, .code = code});
+    if (calibrated_) return;
+    check(cudaGetLastError(), "before measuring");
+    wait_until_idle("before measuring");
+    choose_stream(code);
     settle_driver(code.evict);
-    const contender reference{.body = pause};
-    traits_ = calibrated(*this, {.bodies = {&reference, 1}, .code = code});
-    end_job();
-    if (borrowed) gpu_.stream = theirs;
+    const contender reference{.body = [&](cudaStream_t stream) { return pause(code, stream); }};
+    // The user's stream may be the default one, which cannot be captured.
+    on_stream(own_stream(),
+              [&] { traits_ = calibrated(*this, {.bodies = {&reference, 1}, .code = code}); });
+    calibrated_ = true;
     if (traits_.event_overhead_seconds <= 0) return;
     info_.tick_seconds = traits_.tick_seconds;
     info_.event_overhead_seconds = traits_.event_overhead_seconds;
@@ -138,8 +135,7 @@ class gpu_device : public device {
   device_status status() override { return monitor_.status(); }
   [[nodiscard]] device_traits traits() const override {
     device_traits now = traits_;
-    now.foreign_stream =
-        stream() != own_stream() && stream() != nullptr && stream() != cudaStreamLegacy;
+    now.foreign_stream = stream() != own_stream() && !is_legacy(stream());
     return now;
   }
 
@@ -151,16 +147,50 @@ class gpu_device : public device {
     return stream;
   }
 
+  static bool is_legacy(cudaStream_t stream) {
+#ifndef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    if (stream == nullptr) return true;
+#endif
+    return stream == cudaStreamLegacy;
+  }
+
+  static cudaError_t pause(const device_code& code, cudaStream_t stream) {
+    return cudaLaunchKernel(code.pause, dim3(1), dim3(1), nullptr, 0, stream);
+  }
+
+  /// Runs a job of the device's own, whose failure is no contender's.
+  void on_stream(cudaStream_t stream, const std::invocable auto& own_job) {
+    cudaStream_t before = std::exchange(gpu_.stream, stream);
+    std::exception_ptr failure;
+    try {
+      blaming(no_body, own_job);
+    } catch (const body_failure& blamed) {
+      failure = blamed.cause;
+    }
+    end_job();
+    gpu_.stream = before;
+    if (failure) std::rethrow_exception(failure);
+  }
+
   /// Every other stream shares a queue of the GPU with the default stream, and while either waits
   /// for the other, each launch takes a microsecond more. So take the next one, if it is quicker.
-  void choose_stream(const job& on_default) {
-    const auto seconds = [&] { return median_of(times_of(stepped_round(*this, on_default, 7))); };
-    const double to_beat = seconds() - traits_.shortest_work_seconds;
+  void choose_stream(const device_code& code) {
+    check(pause(code, own_stream()), "calibrating");  // Loads it.
+    const contender on_default{.body = [&](cudaStream_t) { return pause(code, cudaStreamLegacy); }};
+    const auto seconds_beside = [&](cudaStream_t stream) {
+      round_facts facts;
+      on_stream(stream, [&] {
+        facts = stepped_round(*this, {.bodies = {&on_default, 1}, .code = code}, 7);
+      });
+      return median_of(times_of(facts));  // 0 if the gate cannot hold.
+    };
+    const double to_beat = seconds_beside(own_stream()) - traits_.shortest_work_seconds;
     if (to_beat <= 0) return;
     spare_stream_ = new_stream();
-    gpu_.stream = spare_stream_.get();
-    if (seconds() < to_beat) std::swap(own_stream_, spare_stream_);
-    gpu_.stream = own_stream();
+    const double seconds = seconds_beside(spare_stream_.get());
+    if (seconds <= 0 || seconds >= to_beat) return;
+    if (gpu_.stream == own_stream()) gpu_.stream = spare_stream_.get();
+    std::swap(own_stream_, spare_stream_);
   }
 
   static std::string range_name(const job& work, const round_plan& plan) {
