@@ -33,7 +33,7 @@ class l2_cache {
     launch(kernel, 0, words_in(std::min(multiple, 2.0)), dirty_share, nullptr, stream);
   }
 
-  /// An eviction also takes lines that launches use in turn, which any busy program keeps in L2.
+  /// An eviction also takes lines that launches use in turn, which frequent launches keep in L2.
   /// Until each is back, a launch may wait 0.8 µs for it.
   void restore_launch_lines(const void* kernel, cudaStream_t stream) {
     constexpr int lines = 4;
