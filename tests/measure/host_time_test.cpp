@@ -137,3 +137,11 @@ TEST_CASE_METHOD(bench, "host time that cannot be judged or counted is not passe
   how = {.timer = timer_kind::graph, .host_time = gb::host_time_mode::counted};
   CHECK_THROWS_WITH(run(), ContainsSubstring("cannot be counted"));
 }
+
+TEST_CASE_METHOD(bench,
+                 "a library that is slow only until the host has warmed up is no host work") {
+  script().host_seconds = [](std::size_t call) { return call < 12 ? 70e-6 : 6e-6; };
+  const gb::measurement m = run();
+  CHECK(m.warnings.empty());
+  CHECK(m.time.median == Approx(10e-6));
+}

@@ -218,3 +218,14 @@ TEST_CASE_METHOD(bench, "a contender's own hooks take the place of the compariso
   CHECK((!all[0].verified && all[1].verified));
   CHECK((all[0].pacing == gb::pacing_mode::queued && all[1].pacing == gb::pacing_mode::stepped));
 }
+
+TEST_CASE_METHOD(bench, "between_rounds can end a long measurement") {
+  how.stop = gb::timed{60};
+  script().seconds = constant_time(1e-3);
+  const double start = device.now();
+  work.around.between_rounds = [&] {
+    if (device.now() - start > 1) throw gb::error("enough");
+  };
+  CHECK_THROWS_WITH(run(), "enough");
+  CHECK(device.now() - start < 1.1);
+}

@@ -126,3 +126,9 @@ TEST_CASE_METHOD(bench, "contenders share the clock that the most awkward one ne
   CHECK((all[0].timer == timer_kind::calibrated && all[1].timer == timer_kind::calibrated));
   CHECK(all[1].versus.value().speedup == Approx(10.0 / 110));
 }
+
+TEST_CASE_METHOD(bench, "a clock that cannot show 2.9% does not call it the same") {
+  device.tick_seconds = 1024e-9;
+  device.scripts = {{.seconds = constant_time(33.3e-6)}, {.seconds = constant_time(34.27e-6)}};
+  CHECK(run_all()[1].versus.value().verdict == gb::verdict_kind::undecided);
+}
