@@ -79,6 +79,13 @@ TEST_CASE_METHOD(bench, "a median between the paused samples and the others is n
   }
 }
 
+TEST_CASE_METHOD(bench, "a pause in some runs of a short body is no state of its own") {
+  const double more = GENERATE(0.9e-6, 3e-6);
+  script().seconds = every(4, 4e-6 + more, 4e-6);
+  how.stop = gb::fixed{40};
+  CHECK(run().has_warning("two-clusters") == (more > 2e-6));
+}
+
 TEST_CASE_METHOD(bench, "a heavy tail gets enough samples for its mean, and one stray is none") {
   const bool on_host = GENERATE(false, true);
   if (on_host) bodies = {{.body = [] {}}};
