@@ -94,11 +94,12 @@ def find_tools(programs: Path, workloads: list[str]) -> dict[str, Callable[[], P
     return tools
 
 
-def true_times(programs: Path, workloads: list[str]) -> dict[str, float]:
+def true_times(programs: Path, workloads: list[str], count: int = 3) -> dict[str, float]:
     """A spin's length, and for reads and copies the time over rotating buffers."""
     truth = {name: int(name[5:]) * 1e-6 for name in workloads if name.startswith("spin")}
-    if memory := [name for name in workloads if name.startswith(("read", "copy", "write"))]:
-        rotating = [with_gpubench(programs, memory, "--cache", "rotate") for _ in range(3)]
+    kinds = ("read", "copy", "write", "chain")
+    if memory := [name for name in workloads if name.startswith(kinds)]:
+        rotating = [with_gpubench(programs, memory, "--cache", "rotate") for _ in range(count)]
         truth |= {name: statistics.median(p.times[name] for p in rotating) for name in memory}
     return truth
 

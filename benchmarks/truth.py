@@ -1,7 +1,7 @@
 """Sets the default reading against slower ways of knowing the truth.
 
-Kernels that write are judged by their time over rotating copies, and warm kernels of many blocks by
-a long replay of a graph.
+Kernels that write and chains of kernels are judged by their time over rotating copies, and warm
+kernels of many blocks by a long replay of a graph.
 """
 
 import statistics
@@ -32,18 +32,18 @@ def print_errors(truth: dict[str, float], processes: dict[str, list[Process]], n
     print_table("Errors", header, (row(tool, runs) for tool, runs in processes.items()))
 
 
-def writers(programs: Path, count: int) -> None:
-    names = names_in(programs, "writers")
+def against_rotation(programs: Path, benchmark: str, count: int) -> None:
+    names = names_in(programs, benchmark)
     processes = {
         f"--cache {cache}": [with_gpubench(programs, names, "--cache", cache) for _ in range(count)]
         for cache in ("cold", "clean")
     }
     if (programs / "with_nvbench").exists():
         processes["NVBench"] = [with_nvbench(programs, names, "--stopping-criterion", "entropy")]
-    truth = true_times(programs, names)
+    truth = true_times(programs, names, count)
     print_readings(names, truth, processes)
     print_errors(truth, processes, 0.03)
-    print_costs("Kernels that write", names, processes)
+    print_costs(f"The {benchmark}", names, processes)
 
 
 def grids(programs: Path) -> None:
@@ -63,7 +63,8 @@ def main() -> None:
     asked = flags.parse_args()
     programs = asked.build / "benchmarks"
     print_card(programs)
-    writers(programs, asked.processes)
+    for benchmark in ("writers", "chains"):
+        against_rotation(programs, benchmark, asked.processes)
     grids(programs)
 
 

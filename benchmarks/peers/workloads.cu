@@ -54,6 +54,16 @@ class memory_workload : public workload {
   std::vector<gb::buffer<std::uint32_t>> data_;
 };
 
+void copy_half(uint4* words, std::size_t size, cudaStream_t stream) {
+  copy_words(words, words + size / 2, size / 2, stream);
+}
+
+launcher in_parts(std::size_t parts, const launcher& launch) {
+  return [=](uint4* words, std::size_t size, cudaStream_t stream) {
+    for (std::size_t i = 0; i < parts; ++i) launch(words + i * size / parts, size / parts, stream);
+  };
+}
+
 __global__ void reverse_kernel(const int* in, int* out, std::size_t count) {
   const std::size_t i = patterns::thread_index();
   out[i] = in[count - 1 - i];
@@ -157,12 +167,7 @@ std::vector<entry> makers() {
     add("spin", static_cast<std::size_t>(us), [=] { return std::make_unique<spin_workload>(us); });
   }
   for (const std::size_t size : {16U, 64U}) add_memory("read", size, size * mib, read_words);
-  for (const std::size_t size : {32U, 256U}) {
-    add_memory("copy", size, 2 * size * mib,
-               [](uint4* words, std::size_t count, cudaStream_t stream) {
-                 copy_words(words, words + count / 2, count / 2, stream);
-               });
-  }
+  for (const std::size_t size : {32U, 256U}) add_memory("copy", size, 2 * size * mib, copy_half);
   for (const int size : {16, 20, 24, 28}) {
     for (const int run : {1, 4, 8}) {
       add("reduce_" + std::to_string(size), static_cast<std::size_t>(run),
@@ -176,6 +181,15 @@ std::vector<entry> makers() {
   for (const auto& [name, launch] : patterns::all) {
     for (const std::size_t size : {1U, 4U, 16U, 64U}) {
       add_memory("write_" + std::string(name), size, size * mib, launch);
+    }
+  }
+
+  set = workload_set::chains;
+  for (const std::size_t parts : {2U, 4U, 8U}) {
+    for (const std::size_t size : {1U, 4U, 16U, 64U}) {
+      const std::string launches = std::to_string(parts);
+      add_memory("chain_read_" + launches, size, size * mib, in_parts(parts, read_words));
+      add_memory("chain_copy_" + launches, size, size * mib, in_parts(parts, copy_half));
     }
   }
 

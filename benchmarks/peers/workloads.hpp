@@ -24,6 +24,7 @@ class workload {
 enum class workload_set {
   peers,
   writers,  ///< "write_axpy_16" touches 16 MiB.
+  chains,   ///< "chain_copy_4_16" touches 16 MiB in four launches.
   grids,    ///< "grid_128_1000" has 1,000 blocks of 128 threads.
 };
 

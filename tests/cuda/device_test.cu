@@ -162,6 +162,30 @@ TEST_CASE("kernels that touch no memory take as long cold as warm, on any stream
   }
 }
 
+TEST_CASE("a chain that streams takes what a long run of it takes for each, less one gap") {
+  require_gpu();
+  constexpr std::size_t words = (4 << 20) / sizeof(uint4);
+  constexpr std::size_t launches = 8;
+  constexpr std::size_t copies = 16;
+  gb::buffer<uint4> data(copies * launches * words);
+  const std::vector<gb::contender> chain{{.body = [&](cudaStream_t stream, std::size_t copy) {
+    for (std::size_t i = 0; i < launches; ++i) {
+      read_words(data.data() + (copy * launches + i) * words, words, stream);
+    }
+  }}};
+  gb::detail::gpu_engine engine;  // One, as each context has its own gap.
+  const auto microseconds = [&](gb::cache_mode cache, std::size_t batch) {
+    gb::detail::job work{.bodies = chain, .code = gb::detail::compiled_code()};
+    if (cache == gb::cache_mode::rotate) work.copies = copies;
+    gb::options how{.timer = gb::timer_kind::calibrated, .cache = cache, .stop = gb::fixed{100}};
+    how.batch = batch;
+    return 1e6 * engine.measure(work, how).at(0).time.median;
+  };
+  const double right = microseconds(gb::cache_mode::rotate, copies) - 1.5;
+  CHECK(microseconds(gb::cache_mode::cold, 1) == Approx(right).margin(1));
+  CHECK(microseconds(gb::cache_mode::rotate, 1) == Approx(right).margin(1));  // Or 2 µs less.
+}
+
 TEST_CASE("cold adds no more to a replay of a graph than clean does") {
   require_gpu();
   const auto seconds = [](gb::cache_mode cache) {

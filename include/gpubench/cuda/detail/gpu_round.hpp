@@ -60,11 +60,12 @@ struct gpu_equipment {
   }
 
   void evict(const job& work, const round_plan& plan, const turn& next) {
-    if (plan.evict_multiple <= 0) return;
-    if (plan.purpose == phase::samples) cache.shift_dirty_lines();
-    if (plan.evict_persisting) cache.demote_persisting();
-    cache.evict(plan.evict_multiple, next.dirty_share, work.code.evict, stream);
-    if (plan.purpose != phase::weigh) cache.restore_launch_lines(work.code.evict, stream);
+    if (plan.evict_multiple > 0) {
+      if (plan.purpose == phase::samples) cache.shift_dirty_lines();
+      if (plan.evict_persisting) cache.demote_persisting();
+      cache.evict(plan.evict_multiple, next.dirty_share, work.code.evict, stream);
+    }
+    if (plan.leads_in(next)) cache.launch_empty(next.lead_in, work.code.evict, stream);
   }
 };
 

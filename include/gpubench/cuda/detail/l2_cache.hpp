@@ -33,11 +33,8 @@ class l2_cache {
     launch(kernel, 0, words_in(std::min(multiple, 2.0)), dirty_share, nullptr, stream);
   }
 
-  /// An eviction also takes lines that launches use in turn, which frequent launches keep in L2.
-  /// Until each is back, a launch may wait 0.8 µs for it.
-  void restore_launch_lines(const void* kernel, cudaStream_t stream) {
-    constexpr int lines = 4;
-    for (int i = 0; i < lines; ++i) launch(kernel, 0, 0, 0, nullptr, stream);
+  void launch_empty(std::size_t launches, const void* kernel, cudaStream_t stream) {
+    for (std::size_t i = 0; i < launches; ++i) launch(kernel, 0, 0, 0, nullptr, stream);
   }
 
   /// Later evictions write other lines, so that a time does not hang on where they happen to lie.

@@ -83,7 +83,8 @@ class pacer {
                             .copy = next_copy(),
                             .pacing = pacing_for(found_[whose], clock, purpose, how_, traits_),
                             .dirty_share = known_[whose].dirty_share,
-                            .linger_seconds = found_[whose].late ? linger_seconds : 0});
+                            .linger_seconds = found_[whose].late ? linger_seconds : 0,
+                            .lead_in = lead_in(whose, clock, purpose)});
     }
     return next;
   }
@@ -144,6 +145,7 @@ class pacer {
     double least_paced_seconds = std::numeric_limits<double>::infinity();  ///< On the host.
     double gated_seconds = 0;
     double dirty_share = 0;
+    std::size_t lead_ins = 0;
     bool hitched = false;
     std::size_t quick_calls = 0;  ///< In a row, since the host was found to work.
   };
@@ -163,6 +165,15 @@ class pacer {
     if (how_.cache != cache_mode::cold && how_.cache != cache_mode::clean) return 0;
     if (interleaved_) return full_eviction;
     return quick_ && std::ranges::none_of(found_, &method::escaped) ? 1.5 : 2;
+  }
+
+  /// Four launches bring back what records would miss, and those of a lone launch miss nothing.
+  /// Events see all eight places in L2 that launches use in turn; and amid streaming two launches
+  /// in four take 1 µs more, which a fixed number would make the same two in every sample.
+  std::size_t lead_in(std::size_t body, timer_kind clock, phase purpose) {
+    if (purpose == phase::weigh) return 0;
+    if (clock == timer_kind::trace) return known_[body].operations == 1 ? 0 : 4;
+    return 8 + known_[body].lead_ins++ % 4;
   }
 
   std::size_t next_copy() {
