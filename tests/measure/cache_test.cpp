@@ -1,6 +1,8 @@
 // The state of L2 and of the memory that a sample starts from, on the scripted device.
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <random>
 #include <vector>
 
 #include <catch2/catch_approx.hpp>
@@ -68,11 +70,50 @@ TEST_CASE_METHOD(bench, "a slow body's dirty share costs it one run, and clean h
   }
 }
 
+TEST_CASE_METHOD(bench, "noise in the weighing and the samples moves a short writer little") {
+  std::mt19937 random(7);
+  std::normal_distribution noise(0.0, 40e-9);
+  device.pause_seconds = [&](const gb::detail::turn&) { return noise(random); };
+  script() = {.seconds = noisy_time(5e-6, 0.01, 1), .writes = 0.4, .dirty_seconds = 2e-6};
+  const auto spread = [&] {
+    std::vector<double> medians(400);
+    std::ranges::generate(medians, [&] { return run().time.median; });
+    return gb::summarize(medians).stddev;
+  };
+  const double by_default = spread();
+  how.stop = gb::precise{};
+  CHECK(by_default < 0.88 * spread());
+}
+
+TEST_CASE_METHOD(bench, "other bodies take no more samples than their precision needs") {
+  script() = GENERATE(body_script{.writes = 0}, body_script{.kernels = 2, .writes = 0.5},
+                      body_script{.seconds = constant_time(50e-6), .writes = 0.5});
+  CHECK(run().time.count == 10);
+}
+
 TEST_CASE_METHOD(bench, "copies that stay in L2 are warned of") {
   how.cache = gb::cache_mode::rotate;
   work.copies = 4;
   script().cached_seconds = GENERATE(0.0, 2e-6);
   CHECK(run().has_warning("small-rotation") == (script().cached_seconds > 0));
+}
+
+TEST_CASE_METHOD(bench, "events meet a body at every place in the GPU's cycle of four launches") {
+  how = {.timer = gb::timer_kind::calibrated, .stop = gb::fixed{32}};
+  how.cache = GENERATE(gb::cache_mode::cold, gb::cache_mode::warm, gb::cache_mode::rotate);
+  work.copies = 4;
+  const std::size_t others = GENERATE(1U, 2U, 3U, 4U);  // The launches of the body and the gate.
+  run();
+  std::array<int, 4> met{};
+  std::size_t launches = 0;
+  for (const auto& round : device.rounds) {
+    if (round.purpose != gb::detail::phase::samples) continue;
+    for (const gb::detail::turn& next : round.turns) {
+      launches += others + (round.leads_in(next) ? next.lead_in : 0);
+      ++met[launches % 4];
+    }
+  }
+  CHECK(met == std::array{8, 8, 8, 8});
 }
 
 TEST_CASE_METHOD(bench, "sampling waits until the memory is as quiet as it has been") {

@@ -7,7 +7,6 @@
 #include <map>
 #include <set>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include <gpubench/measure/detail/pacer.hpp>
@@ -134,8 +133,9 @@ inline double zero_of_gain(std::vector<share_gain> points, double low, double hi
 }
 
 /// The share of the eviction to write so that the body leaves as many dirty lines as it finds,
-/// which is its steady state. The scale has been tared.
-inline double steady_dirty_share(write_back_scale& scale) {
+/// which is its steady state. The scale has been tared. The two shares that it lies between are
+/// weighed up to `repeats` more times.
+inline double steady_dirty_share(write_back_scale& scale, int repeats) {
   constexpr double a_pause = 0.03;  // Less than what one adds to the gain.
   const bool slow = scale.slow();
   const double unseen = scale.sensitivity();
@@ -147,8 +147,7 @@ inline double steady_dirty_share(write_back_scale& scale) {
 
   // Less most of the noise, so that where the gain lies flat at 0, the share is where it got there.
   const auto gain = [&](double share) { return scale.gain(share) - 0.75 * unseen; };
-  bool repeated = false;
-  for (int doubts = 0;; ++doubts) {
+  for (int doubts = 0, most = 3 + repeats;; ++doubts) {
     std::vector<share_gain> points{{0, gain(0)}};
     double low = 0;
     double high = 1;
@@ -160,10 +159,10 @@ inline double steady_dirty_share(write_back_scale& scale) {
     std::set<double> doubted = scale.paused_shares();
     // A step that is hardly more than the noise places the zero badly.
     const double step = gain(low) - (high < 1 ? gain(high) : 0);
-    if (doubted.empty() && step <= 5 * unseen && !std::exchange(repeated, true)) {
+    if (doubted.empty() && step <= 5 * unseen && repeats-- > 0) {
       doubted = {low, high < 1 ? high : low};
     }
-    if (doubted.empty() || slow || doubts == 4) {
+    if (doubted.empty() || slow || doubts == most) {
       return std::round(1000 * zero_of_gain(points, low, high)) / 1000;
     }
     for (const double share : doubted) scale.weigh(share);

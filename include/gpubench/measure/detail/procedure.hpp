@@ -67,6 +67,13 @@ class procedure {
   [[nodiscard]] std::size_t bodies() const { return work_.bodies.size(); }
   [[nodiscard]] bool asynchronous() const { return rounds_.traits().asynchronous; }
 
+  /// Whether the noise of dirty lines, in their share and in the samples, would be most of what
+  /// differs from one process to the next. A longer body hides it, and so do gaps between launches.
+  [[nodiscard]] bool refines(std::size_t body) const {
+    return !how_.stop && !work_.default_stop && probed_[body].body_operations == 1 &&
+           probed_[body].span_seconds < rounds_.traits().quick_body_seconds;
+  }
+
   /// The clock of runs whose times nobody needs.
   [[nodiscard]] timer_kind plain_clock() const {
     return asynchronous() ? timer_kind::event : timer_kind::host;
@@ -105,7 +112,7 @@ class procedure {
       const bool watched = !replays && rounds_.found()[body].escaped;
       write_back_scale scale(rounds_, body, watched ? rounds_.watching_clock() : clock, slow);
       heat_.wait_for_memory(device_, [&] { return scale.tare(); });
-      rounds_.note_dirty_share(body, steady_dirty_share(scale));
+      rounds_.note_dirty_share(body, steady_dirty_share(scale, refines(body) ? 3 : 1));
     }
     if (how_.cache == cache_mode::rotate) {
       run_untimed(device_, rounds_, clock, without_eviction, fixed{work_.copies / how_.batch},
@@ -131,6 +138,7 @@ class procedure {
     timer_kind clock = clock_for(rounds_.found(), how_, rounds_.traceable());
     if (clock == timer_kind::automatic)
       clock = truer_clock(samples, rounds_, stop, how_, by_events_);
+    if (bodies() == 1 && refines(0) && rounds_.dirty_share(0) > 0) samples.up_to(clock, 100);
     const bool content = samples.until_content(clock, max_samples, [] { return false; });
     if (samples.count(clock) == 0) throw error("the stopping policy asks for no samples");
     const auto tailed = [&](const series& body) { return has_tail(body.times(clock), 1); };
