@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <random>
 #include <vector>
 
 #include <catch2/catch_approx.hpp>
@@ -70,24 +69,30 @@ TEST_CASE_METHOD(bench, "a slow body's dirty share costs it one run, and clean h
   }
 }
 
-TEST_CASE_METHOD(bench, "noise in the weighing and the samples moves a short writer little") {
-  std::mt19937 random(7);
-  std::normal_distribution noise(0.0, 40e-9);
-  device.pause_seconds = [&](const gb::detail::turn&) { return noise(random); };
-  script() = {.seconds = noisy_time(5e-6, 0.01, 1), .writes = 0.4, .dirty_seconds = 2e-6};
-  const auto spread = [&] {
-    std::vector<double> medians(400);
-    std::ranges::generate(medians, [&] { return run().time.median; });
-    return gb::summarize(medians).stddev;
+TEST_CASE_METHOD(bench, "a short lone launch has its dirty share weighed more finely") {
+  device.pause_seconds = [noise = noisy_time(100e-9, 0.4, 7)](const gb::detail::turn&) mutable {
+    return noise(0);
   };
-  const double by_default = spread();
-  how.stop = gb::precise{};
-  CHECK(by_default < 0.88 * spread());
+  const auto spread = [&](std::size_t kernels) {
+    script() = {.kernels = kernels, .writes = 0.17, .footprint = 0.15};
+    std::vector<double> shares(300);
+    std::ranges::generate(shares, [&] { return run().dirty_share.value(); });
+    return gb::summarize(shares).stddev;
+  };
+  CHECK(spread(1) < 0.87 * spread(2));
 }
 
-TEST_CASE_METHOD(bench, "other bodies take no more samples than their precision needs") {
-  script() = GENERATE(body_script{.writes = 0}, body_script{.kernels = 2, .writes = 0.5},
-                      body_script{.seconds = constant_time(50e-6), .writes = 0.5});
+TEST_CASE_METHOD(bench, "only a short lone launch that writes takes more samples than it needs") {
+  script().writes = 0.5;
+  REQUIRE(run().time.count == 100);
+  SECTION("a reader") { script().writes = 0; }
+  SECTION("two launches") { script().kernels = 2; }
+  SECTION("a long one") { script().seconds = constant_time(50e-6); }
+  SECTION("work on the host") { script().host_seconds = constant_time(2e-3); }
+  SECTION("a reset") {
+    work.around.reset = [](gb::stream_t) {};
+  }
+  SECTION("a chosen policy") { how.stop = gb::precise{}; }
   CHECK(run().time.count == 10);
 }
 
@@ -98,22 +103,23 @@ TEST_CASE_METHOD(bench, "copies that stay in L2 are warned of") {
   CHECK(run().has_warning("small-rotation") == (script().cached_seconds > 0));
 }
 
-TEST_CASE_METHOD(bench, "events meet a body at every place in the GPU's cycle of four launches") {
-  how = {.timer = gb::timer_kind::calibrated, .stop = gb::fixed{32}};
+TEST_CASE_METHOD(bench, "events meet each contender all over the GPU's cycle of four launches") {
+  how = {.timer = gb::timer_kind::calibrated, .stop = gb::fixed{200}};
   how.cache = GENERATE(gb::cache_mode::cold, gb::cache_mode::warm, gb::cache_mode::rotate);
   work.copies = 4;
+  device.scripts.resize(GENERATE(1U, 2U, 4U));
   const std::size_t others = GENERATE(1U, 2U, 3U, 4U);  // The launches of the body and the gate.
-  run();
-  std::array<int, 4> met{};
+  run_all();
+  std::vector<std::array<int, 4>> met(device.scripts.size());
   std::size_t launches = 0;
   for (const auto& round : device.rounds) {
     if (round.purpose != gb::detail::phase::samples) continue;
     for (const gb::detail::turn& next : round.turns) {
       launches += others + (round.leads_in(next) ? next.lead_in : 0);
-      ++met[launches % 4];
+      ++met[next.body][launches % 4];
     }
   }
-  CHECK(met == std::array{8, 8, 8, 8});
+  for (const auto& places : met) CHECK(std::ranges::min(places) >= 30);
 }
 
 TEST_CASE_METHOD(bench, "sampling waits until the memory is as quiet as it has been") {

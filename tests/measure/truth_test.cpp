@@ -79,11 +79,14 @@ TEST_CASE_METHOD(bench, "a median between the paused samples and the others is n
   }
 }
 
-TEST_CASE_METHOD(bench, "a pause in some runs of a short body is no state of its own") {
-  const double more = GENERATE(0.9e-6, 3e-6);
-  script().seconds = every(4, 4e-6 + more, 4e-6);
+TEST_CASE_METHOD(bench, "a late launch in some runs of a short body is no state of its own") {
+  script() = {.seconds = every(4, 4.9e-6, 4e-6), .kernels = 2};
   how.stop = gb::fixed{40};
-  CHECK(run().has_warning("two-clusters") == (more > 2e-6));
+  REQUIRE(run().warnings.empty());
+  SECTION("but a longer wait is") { script().seconds = every(4, 7e-6, 4e-6); }
+  SECTION("or one in a lone launch") { script().kernels = 1; }
+  SECTION("or one that unsettles the median") { script().seconds = every(2, 4.9e-6, 4e-6); }
+  CHECK(run().has_warning("two-clusters"));
 }
 
 TEST_CASE_METHOD(bench, "a heavy tail gets enough samples for its mean, and one stray is none") {

@@ -36,7 +36,7 @@ inline std::vector<double> times_of(const round_facts& facts,
 }
 
 /// The body of `reference` is one kernel that takes a few microseconds. Its own time is what each
-/// further copy adds to a graph, so no records are needed.
+/// further copy adds to a graph, so no records are needed. Alone, it needs no lead-in.
 inline device_traits calibrated(device& target, const job& reference) {
   device_traits traits = target.traits();
   // The mean resolves less than a tick, and the median tells which samples were disturbed.

@@ -46,6 +46,7 @@ struct device_traits {
   double calibration_error_seconds = 0.25e-6;
   double gap_spread_seconds = 0.1e-6;    ///< How far that differs from one context to the next.
   double memory_pause_seconds = 1.5e-6;  ///< About every 100 µs.
+  double late_launch_seconds = 1.5e-6;   ///< What some of the launches amid streaming take more.
   double shortest_work_seconds = 0.5e-6;
   double idle_wait_seconds = 15e-6;   ///< The most that it takes to wait for it when it is idle.
   double quick_body_seconds = 18e-6;  ///< Too short to dirty much of the cache.

@@ -81,15 +81,15 @@ inline diagnosis heavy_tail(std::span<const double> samples, std::size_t least =
                      "; judge it by that, or make the body one whole cycle of its work"};
 }
 
-/// Differences under `least_seconds` are the clock's own, and the device adds up to `pause_seconds`
-/// to some runs of any body.
-inline diagnosis odd_shape(const measurement& m, double least_seconds, double pause_seconds) {
+/// Differences under `least_seconds` are the clock's own, and the device adds up to `late_seconds`
+/// to some runs of such a body.
+inline diagnosis odd_shape(const measurement& m, double least_seconds, double late_seconds) {
   if (diagnosis found = drift(m.samples, least_seconds)) return found;
   // Close clusters, such as DRAM refresh makes, matter only if they kept the median from settling.
-  const double least_gap_seconds = m.stopped_by == "budget"
-                                       ? 0.02 * m.time.median
-                                       : std::max(0.1 * m.time.median, pause_seconds);
-  return two_clusters(m.samples, std::max(least_seconds, least_gap_seconds));
+  const double least_gap_seconds = (m.stopped_by == "budget" ? 0.02 : 0.1) * m.time.median;
+  const bool in_one_cluster = m.time.high - m.time.low < least_gap_seconds;
+  return two_clusters(
+      m.samples, std::max({least_seconds, least_gap_seconds, in_one_cluster ? late_seconds : 0}));
 }
 
 inline diagnosis stopped_by_budget(const measurement& m) {

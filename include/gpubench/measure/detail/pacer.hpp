@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <span>
@@ -145,7 +146,6 @@ class pacer {
     double least_paced_seconds = std::numeric_limits<double>::infinity();  ///< On the host.
     double gated_seconds = 0;
     double dirty_share = 0;
-    std::size_t lead_ins = 0;
     bool hitched = false;
     std::size_t quick_calls = 0;  ///< In a row, since the host was found to work.
   };
@@ -167,13 +167,14 @@ class pacer {
     return quick_ && std::ranges::none_of(found_, &method::escaped) ? 1.5 : 2;
   }
 
-  /// Four launches bring back what records would miss, and those of a lone launch miss nothing.
-  /// Events see all eight places in L2 that launches use in turn; and amid streaming two launches
-  /// in four take 1 µs more, which a fixed number would make the same two in every sample.
+  /// Launches use eight places in L2 in turn. Events see the loss of any, records only what four
+  /// launches mend, and the records of a lone launch nothing. Amid streaming two launches in four
+  /// are also late, so the number is drawn, or a body would meet the same ones in every sample.
   std::size_t lead_in(std::size_t body, timer_kind clock, phase purpose) {
-    if (purpose == phase::weigh) return 0;
+    if (purpose == phase::weigh) return 0;  // It does not time the body.
     if (clock == timer_kind::trace) return known_[body].operations == 1 ? 0 : 4;
-    return 8 + known_[body].lead_ins++ % 4;
+    draw_ = draw_ * 1664525U + 1013904223U;
+    return 8 + (draw_ >> 30U);
   }
 
   std::size_t next_copy() {
@@ -302,6 +303,7 @@ class pacer {
   std::vector<knowledge> known_;
   round_sizer sizer_;
   std::size_t copy_ = 1;  // Verification has just used copy 0.
+  std::uint32_t draw_ = 0;
   int lone_timeouts_ = 0;
   bool quick_ = false;
   bool interleaved_ = false;

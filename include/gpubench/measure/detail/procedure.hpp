@@ -68,10 +68,15 @@ class procedure {
   [[nodiscard]] bool asynchronous() const { return rounds_.traits().asynchronous; }
 
   /// Whether the noise of dirty lines, in their share and in the samples, would be most of what
-  /// differs from one process to the next. A longer body hides it, and so do gaps between launches.
+  /// differs from one process to the next, and more runs are cheap. A longer body hides that noise,
+  /// as do gaps between launches, and pooled processes average it. A chosen policy may be for
+  /// speed.
   [[nodiscard]] bool refines(std::size_t body) const {
-    return !how_.stop && !work_.default_stop && probed_[body].body_operations == 1 &&
-           probed_[body].span_seconds < rounds_.traits().quick_body_seconds;
+    const reading& seen = probed_[body];
+    const device_traits& traits = rounds_.traits();
+    return seen.body_operations == 1 && seen.span_seconds < traits.quick_body_seconds &&
+           seen.enqueue_seconds < traits.slow_body_seconds && !work_.hooks_of(body).interleaves() &&
+           !how_.stop && !work_.default_stop;
   }
 
   /// The clock of runs whose times nobody needs.
