@@ -36,8 +36,9 @@ inline diagnosis drift(std::span<const double> samples, double least_seconds) {
   return warning{"drift",
                  "times went from " + format_seconds(early.median) + " to " +
                      format_seconds(late.median) +
-                     " while sampling; if the chip was warming up, raise --sustain, and if "
-                     "the body changes its input, restore all of that in a reset hook"};
+                     " while sampling; if the chip was warming up, raise --sustain; if the "
+                     "machine was busy, measure again; and if the body changes its input, restore "
+                     "all of that in a reset hook"};
 }
 
 /// The middle of the sorted samples holds a gap that is most of their spread.
