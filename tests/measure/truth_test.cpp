@@ -86,6 +86,13 @@ TEST_CASE_METHOD(bench, "a late launch in some runs of a short body is no state 
   SECTION("but a longer wait is") { script().seconds = every(4, 7e-6, 4e-6); }
   SECTION("or one in a lone launch") { script().kernels = 1; }
   SECTION("or one that unsettles the median") { script().seconds = every(2, 4.9e-6, 4e-6); }
+  SECTION("or one in every run of a batch") {
+    how.batch = 10;
+    script().seconds = [this, sampled = 0](std::size_t) mutable {
+      const bool sampling = device.rounds.back().purpose == gb::detail::phase::samples;
+      return sampling && sampled++ / 10 % 4 == 3 ? 4.9e-6 : 4e-6;
+    };
+  }
   CHECK(run().has_warning("two-clusters"));
 }
 

@@ -173,7 +173,7 @@ class warning_list {
     const double own_seconds = 8 * traits_.resolution_seconds(m_.timer);
     const bool exact = m_.timer == timer_kind::trace || on_host;
     add(odd_shape(m_, std::max(own_seconds, exact ? 0 : traits_.event_jitter_seconds) / runs,
-                  c_.samples.has_gaps() ? traits_.late_launch_seconds : 0));
+                  c_.samples.has_gaps() ? traits_.late_launch_seconds / runs : 0));
     add(stopped_by_budget(m_));
     warn(on_host && m_.time.median * runs < 200e-9, "too-short",
          c_.work.hooks_of(c_.body).interleaves()
