@@ -191,6 +191,17 @@ TEST_CASE("sustained contenders each read as they do alone") {
   check_agree({rows.at(0), rows.at(1)}, {rows.at(2), rows.at(3)}, 0.04);
 }
 
+TEST_CASE("a sustained time is that of a long run, wherever in the clock's swing it begins") {
+  require_gpu();
+  const auto lasting = rows_of("library_pitfalls", "heat_sustained", {"--samples=2500"});
+  for (const char* sustain : {"--sustain=1.5", "--sustain=1.75", "--sustain=2"}) {
+    const auto rows = rows_of("library_pitfalls", "heat_sustained", {sustain});
+    check_agree(rows, lasting, 0.025);
+    INFO(to_string(rows[0]));
+    CHECK(rows[0].warnings.empty());
+  }
+}
+
 TEST_CASE("honest bodies get no warning") {
   require_gpu();
   auto rows = hidden("^honest_");

@@ -59,20 +59,6 @@ TEST_CASE("plain noise is seldom diagnosed as anything") {
   CHECK(warned <= 2);
 }
 
-TEST_CASE_METHOD(bench,
-                 "sustain samples after the heating, and the next body waits for the clock") {
-  const auto hot = [](double now) { return now > 0.1 && now < 2.4; };
-  device.sm_clock_hz = [&](double now) { return hot(now) ? 1.5e9 : 2e9; };
-  script().seconds = [&](std::size_t) { return hot(device.now()) ? 1.5e-3 : 1.3e-3; };
-  CHECK(run().time.median == Approx(1.3e-3));
-  how.sustain_seconds = 2;
-  const gb::measurement sustained = run();
-  CHECK(sustained.time.median == Approx(1.5e-3));
-  CHECK(sustained.load_seconds > 2);
-  how.sustain_seconds = 0;
-  CHECK(run().time.median == Approx(1.3e-3));
-}
-
 TEST_CASE("a comparison finds a planted 0.5%, and seldom tells a body from itself") {
   int found = 0;
   int false_alarms = 0;

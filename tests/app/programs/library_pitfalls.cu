@@ -94,7 +94,7 @@ void two_gemms(gb::state& s) {
   s.measure("random_alone", product(s, a, c));
   s.measure("zeros_alone", product(s, zeros, c));
 }
-GPUBENCH(two_gemms).options({.stop = gb::fixed{100}, .sustain_seconds = 1.5});
+GPUBENCH(two_gemms).options({.sustain_seconds = 1.5});
 
 void small_gemms(gb::state& s, int calls) {
   const auto a = gb::generate<__nv_bfloat16>(128 * 128, gb::uniform{}, s.seed());

@@ -34,9 +34,13 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, c
     if (how.timer == timer_kind::automatic && all[body].timer == timer_kind::trace)
       all[body] = measure_alone(body);
   }
+  // Drift no longer hits both alike, and no two swings of the clock are quite the same.
+  const auto least_share = [&](const measurement& m) {
+    return clock_swings(how, m.gpu, heat.rested_hz()) ? 0.025 : 0.01;
+  };
   for (std::size_t body = 1; body < all.size(); ++body) {
-    // Drift no longer hits both alike, so a percent is as good as no difference.
-    const double margin = std::max(0.01 * all[0].time.median, target.traits().tick_seconds);
+    const double share = std::max(least_share(all[0]), least_share(all[body]));
+    const double margin = std::max(share * all[0].time.median, target.traits().tick_seconds);
     all[body].versus = compare_paired(all[0].samples, all[body].samples, margin);
     all[body].versus->baseline = work.bodies[0].name;
   }

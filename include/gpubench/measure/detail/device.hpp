@@ -54,6 +54,8 @@ struct device_traits {
       200e-6;                       ///< So long that the cache's state makes a few percent at most.
   double recovery_seconds = 1;      ///< For its clock to be back after a heavy load.
   double settling_seconds = 2;      ///< For its clock to settle under a power cap.
+  double swing_seconds = 1;         ///< Settled, it still swings down and up in this time,
+  double swing_share = 0.12;        ///< and a body's time by this much.
   std::size_t queue_entries = 900;  ///< A launch blocks at about 1,020; events count too.
 
   /// A little over a tick, since CUPTI scales its records and rounds them to nanoseconds. The

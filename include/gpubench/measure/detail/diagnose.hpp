@@ -13,6 +13,7 @@
 #include <gpubench/core/detail/build.hpp>
 #include <gpubench/core/detail/spelling.hpp>
 #include <gpubench/core/measurement.hpp>
+#include <gpubench/core/options.hpp>
 #include <gpubench/core/units.hpp>
 #include <gpubench/stats/summary.hpp>
 
@@ -113,6 +114,11 @@ inline diagnosis throttled(const gpu_condition& now, double rested_hz) {
                                : "the GPU is holding its clock back";
   if (!now.throttle_reasons.empty()) message += " (" + join(now.throttle_reasons, ", ") + ")";
   return warning{"throttled", message + "; use --sustain for the settled time"};
+}
+
+/// A GPU holds a sustained load at its limit by moving its clock down and up.
+inline bool clock_swings(const options& how, const gpu_condition& now, double rested_hz) {
+  return how.sustain_seconds > 0 && throttled(now, rested_hz);
 }
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

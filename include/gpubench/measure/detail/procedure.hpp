@@ -154,6 +154,10 @@ class procedure {
     device_status status = device_.status();
     // The gate reads the clock under load; NVML's reading comes after it, and lags.
     if (rounds_.sm_clock_hz() > 0) status.condition.sm_clock_hz = rounds_.sm_clock_hz();
+    if (!how_.stop && clock_swings(how_, status.condition, heat_.rested_hz())) {
+      samples.for_at_least(clock, rounds_.traits().swing_seconds);
+    }
+    const double sampled_seconds = stop.elapsed();
     std::vector<measurement> all(bodies(), {.cache = how_.cache,
                                             .batch = how_.batch,
                                             .stopped_by = content ? stop.name() : "budget",
@@ -185,7 +189,8 @@ class procedure {
                                 audited,
                                 no_trace_,
                                 status.other_processes,
-                                heat_.rested_hz()};
+                                heat_.rested_hz(),
+                                sampled_seconds};
       warning_list(m, known).add_all();
       if (body == 0) continue;
       m.versus = compare_paired(

@@ -57,6 +57,13 @@ class sampler {
     while (count(clock) < target && stop_.seconds_left() > 0) take(clock, target - count(clock));
   }
 
+  /// Until sampling has lasted `seconds`, as far as the budget allows.
+  void for_at_least(timer_kind clock, double seconds) {
+    while (count(clock) < max_samples && stop_.elapsed() < seconds && stop_.seconds_left() > 0) {
+      take(clock, max_samples - count(clock));
+    }
+  }
+
   void require_same_method() const {
     if (rounds_.found() != method_) throw method_changed{};  // NOLINT(*-exception-baseclass)
   }

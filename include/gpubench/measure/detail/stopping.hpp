@@ -28,8 +28,10 @@ class stopping_rule {
         by_default_(!how.stop),
         batch_(static_cast<double>(how.batch)),
         start_(target.now()) {
-    // A budget that nobody chose stretches, so that a slow body still gets an interval.
-    const double stretched = std::min(25 * rounds.sizer().sample_seconds(), 15.0);
+    // A budget that nobody chose stretches, so that a slow body still gets an interval, and a
+    // sustained one a whole swing of the clock.
+    const double least = how.sustain_seconds > 0 ? traits_.swing_seconds : 0;
+    const double stretched = std::clamp(25 * rounds.sizer().sample_seconds(), least, 15.0);
     const double each =
         how.budget_seconds.value_or(std::max(policy_.default_budget_seconds(), stretched));
     budget_seconds_ = each * static_cast<double>(rounds.found().size());

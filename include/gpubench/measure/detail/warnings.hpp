@@ -29,6 +29,7 @@ struct circumstances {
   std::string no_trace;  ///< Why a GPU's rounds cannot be traced.
   std::size_t other_processes;
   double rested_hz;
+  double sampled_seconds;  ///< How long the sampling lasted.
 };
 
 class warning_list {
@@ -162,6 +163,19 @@ class warning_list {
              (c_.other_processes == 1 ? " other process is" : " other processes are") +
              " using this GPU; stop them or choose another with -d");
     if (c_.how.sustain_seconds <= 0) add(throttled(m_.gpu, c_.rested_hz));
+    warn(swings() && c_.sampled_seconds < 0.75 * traits_.swing_seconds, "drift",
+         "the SM clock swings at the GPU's limit, and " + format_seconds(c_.sampled_seconds) +
+             " of samples can be several percent off; raise --samples or --budget until they "
+             "last a second, or leave both the policy and the budget at their defaults");
+  }
+
+  [[nodiscard]] bool swings() const { return clock_swings(c_.how, m_.gpu, c_.rested_hz); }
+
+  /// How far the clock's swings can set one part of the samples from another.
+  [[nodiscard]] double swing_of_time() const {
+    if (!swings()) return 0;
+    const double cycles = std::max(c_.sampled_seconds / traits_.swing_seconds, 1.0);
+    return traits_.swing_share * m_.time.median / cycles;
   }
 
   void of_samples() {
@@ -172,7 +186,8 @@ class warning_list {
          "CMAKE_BUILD_TYPE=Release");
     const double own_seconds = 8 * traits_.resolution_seconds(m_.timer);
     const bool exact = m_.timer == timer_kind::trace || on_host;
-    add(odd_shape(m_, std::max(own_seconds, exact ? 0 : traits_.event_jitter_seconds) / runs,
+    const double unsure = std::max(own_seconds, exact ? 0 : traits_.event_jitter_seconds) / runs;
+    add(odd_shape(m_, std::max(unsure, swing_of_time()),
                   c_.samples.has_gaps() ? traits_.late_launch_seconds / runs : 0));
     add(stopped_by_budget(m_));
     warn(on_host && m_.time.median * runs < 200e-9, "too-short",
