@@ -315,6 +315,18 @@ TEST_CASE("no other change of method is called a regression, in either order of 
   CHECK(count("2", 1.3e-3, outcome::undecided) == 2);
   CHECK(count("2", 3e-3, outcome::slower) == 2);
   CHECK(count("0", 1.62e-3, outcome::slower) == 2);
+
+  const auto sustained = [](result& row) { row.load_seconds = 3; };
+  const auto capped = [](result& row) { row.gpu.throttle_reasons = {"power cap"}; };
+  const auto at_limit = [&](double seconds) {
+    return with(with(newer_run(seconds), sustained), capped);
+  };
+  CHECK_THAT(check_both_ways(older_run(1.35e-3), at_limit(1.46e-3), outcome::undecided),
+             ContainsSubstring("swing"));
+  check_both_ways(older_run(1.55e-3), at_limit(1.46e-3), outcome::undecided);
+  check_both_ways(older_run(1.35e-3), at_limit(2e-3), outcome::slower);
+  check_both_ways(older_run(1.35e-3), with(newer_run(1.46e-3), sustained), outcome::slower);
+  check_both_ways(older_run(1.35e-3), with(newer_run(1.46e-3), capped), outcome::slower);
 }
 
 TEST_CASE("a change is as uncertain as its noisier side, and as the clock that it is read on") {

@@ -52,16 +52,20 @@ inline bool same_cache(const sourced_row& one, const sourced_row& other) {
   return one.row.cache == other.row.cache || (clean(one) && clean(other));
 }
 
+/// A benchmark's own `sustain_seconds` shows only in the load.
+inline bool sustained(const sourced_row& side) {
+  const auto sustains = [](const auto& setting) {
+    return setting.first == "sustain" && setting.second != "0";
+  };
+  return side.row.load_seconds >= 1 || std::ranges::any_of(side.run.context.settings, sustains);
+}
+
 /// A contender that ran at the clock that its own load settles at.
 inline bool measured_apart(const sourced_row& side) {
   const result& row = side.row;
   const bool last = &row == &side.run.results.back();
   const bool is_baseline = !last && (&row)[1].versus && (&row)[1].versus->baseline == row.name;
-  const auto sustains = [](const auto& setting) {
-    return setting.first == "sustain" && setting.second != "0";
-  };
-  return (row.versus || is_baseline) && (row.has_warning("throttled") || row.load_seconds >= 1 ||
-                                         std::ranges::any_of(side.run.context.settings, sustains));
+  return (row.versus || is_baseline) && (row.has_warning("throttled") || sustained(side));
 }
 
 /// What it takes, at worst, to write back most of L2.
@@ -119,6 +123,10 @@ inline method_effect effect_of_upgrade(const sourced_row& older, const sourced_r
   if (measured_apart(newer)) {
     effect.add(std::log(1.5), std::log(1.5),
                "the older gpubench ran sustained contenders in turns, at one clock; measure both "
+               "with one version");
+  } else if (sustained(newer) && !is.gpu.throttle_reasons.empty()) {
+    effect.add(std::log(1.25), std::log(1.25),
+               "the older gpubench may have sampled only part of the clock's swing; measure both "
                "with one version");
   }
   if (timer == timer_kind::event || timer == timer_kind::graph) {
