@@ -327,6 +327,19 @@ TEST_CASE("no other change of method is called a regression, in either order of 
   check_both_ways(older_run(1.35e-3), at_limit(2e-3), outcome::slower);
   check_both_ways(older_run(1.35e-3), with(newer_run(1.46e-3), sustained), outcome::slower);
   check_both_ways(older_run(1.35e-3), with(newer_run(1.46e-3), capped), outcome::slower);
+  const auto merely_slow = [](result& row) { row.warnings.push_back({"throttled", ""}); };
+  check_both_ways(older_run(1.35e-3), with(at_limit(1.6e-3), merely_slow), outcome::slower);
+}
+
+TEST_CASE("one process at a capped clock is assumed to repeat less well") {
+  const auto rows = [](double seconds, bool capped) {
+    result row = timed_row("a", {}, seconds);
+    row.load_seconds = 3;
+    if (capped) row.gpu.throttle_reasons = {"power cap"};
+    return report_of({row});
+  };
+  check_both_ways(rows(1.46e-3, false), rows(1.52e-3, false), outcome::slower);
+  check_both_ways(rows(1.46e-3, true), rows(1.52e-3, true), outcome::undecided);
 }
 
 TEST_CASE("a change is as uncertain as its noisier side, and as the clock that it is read on") {

@@ -21,11 +21,13 @@ struct timed_pair {
 };
 
 /// The spread assumed between processes. Where buffers and code land moves the worst of small
-/// kernels by 2% and long ones by far less. The host also suffers from its neighbours.
+/// kernels by 2% and long ones by far less, but no two seconds of a capped clock are alike. The
+/// host also suffers from its neighbours.
 inline double assumed_spread(const result& row, double seconds) {
   const bool host = row.device == host_device_name || row.timer == timer_kind::host;
   if (host || row.has_warning("host-paced")) return 0.05;
-  return std::clamp(0.016 * std::sqrt(30e-6 / seconds), 0.004, 0.02);
+  const bool capped = row.load_seconds >= 1 && !row.gpu.throttle_reasons.empty();
+  return std::clamp(0.016 * std::sqrt(30e-6 / seconds), capped ? 0.01 : 0.004, 0.02);
 }
 
 /// The next of 5, 10, 20, 50, 100, ..., so that rows share their notes.

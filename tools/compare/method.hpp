@@ -124,7 +124,7 @@ inline method_effect effect_of_upgrade(const sourced_row& older, const sourced_r
     effect.add(std::log(1.5), std::log(1.5),
                "the older gpubench ran sustained contenders in turns, at one clock; measure both "
                "with one version");
-  } else if (sustained(newer) && !is.gpu.throttle_reasons.empty()) {
+  } else if (sustained(newer) && !is.gpu.throttle_reasons.empty() && !is.has_warning("throttled")) {
     effect.add(std::log(1.25), std::log(1.25),
                "the older gpubench may have sampled only part of the clock's swing; measure both "
                "with one version");
