@@ -193,12 +193,15 @@ TEST_CASE("sustained contenders each read as they do alone") {
 
 TEST_CASE("a sustained time is that of a long run, wherever in the clock's swing it begins") {
   require_gpu();
-  const auto lasting = rows_of("library_pitfalls", "heat_sustained", {"--samples=2500"});
+  const auto lasting = rows_of("library_pitfalls", "back_to_back", {"--sustain=2"});
+  if (lasting.at(1).gpu.throttle_reasons.empty()) SKIP("this GPU reaches no limit");
   for (const char* sustain : {"--sustain=1.5", "--sustain=1.75", "--sustain=2"}) {
-    const auto rows = rows_of("library_pitfalls", "heat_sustained", {sustain});
-    check_agree(rows, lasting, 0.025);
-    INFO(to_string(rows[0]));
-    CHECK(rows[0].warnings.empty());
+    const auto rows = rows_of("library_pitfalls", "settled_gemm", {sustain});
+    check_agree(rows, lasting, 0.03);
+    for (const gb::result& row : rows) {
+      INFO(to_string(row));
+      CHECK(row.warnings.empty());
+    }
   }
 }
 

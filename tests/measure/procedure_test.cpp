@@ -30,7 +30,8 @@ TEST_CASE_METHOD(bench, "a plain body is queued and traced, and keeps both clock
   CHECK(m.enqueue_seconds == 3e-6);
   CHECK(m.warnings.empty());
   CHECK_FALSE(m.verified);
-  CHECK(device.rounds.front().turns[0].pacing == pacing_mode::ungated);
+  CHECK(device.rounds.at(0).purpose == gb::detail::phase::clock_check);
+  CHECK(device.rounds.at(1).turns[0].pacing == pacing_mode::ungated);
 }
 
 TEST_CASE_METHOD(bench, "a body that tracing slows is headlined by events") {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <stdexcept>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
@@ -16,7 +17,9 @@ namespace {
 
 /// After 0.1 s of load a power cap holds its clock down, and the clock swings by 5% either way.
 struct capped_bench : bench {
-  static constexpr double settled_seconds = 1.5e-3;
+  double settled_seconds = 1.5e-3;
+  double rested_share = 0.85;  ///< Of that time, before the cap bites.
+  double swing_share = 0.05;
   double period_seconds = 1.05;
   double growth = 0;  ///< Of the body's own time, in each second.
   double loaded_from = 0;
@@ -33,8 +36,8 @@ struct capped_bench : bench {
   }
 
   [[nodiscard]] double slowdown(double now) const {
-    if (now < loaded_from + 0.1 || now > hot_until) return 0.85;
-    return 1 + 0.05 * std::sin(2 * std::numbers::pi * now / period_seconds);
+    if (now < loaded_from + 0.1 || now > hot_until) return rested_share;
+    return 1 + swing_share * std::sin(2 * std::numbers::pi * now / period_seconds);
   }
 };
 
@@ -70,6 +73,49 @@ TEST_CASE_METHOD(capped_bench, "a sustained time is that of the clock's whole sw
   CHECK(device.now() < how.sustain_seconds + 1.2);
 }
 
+TEST_CASE_METHOD(capped_bench, "the swing is found where one reading of the clock misses it") {
+  how.sustain_seconds = GENERATE(1.3, 1.55, 1.8, 2.05);
+  SECTION("after a warm-up that reaches the cap") { how.warmup = gb::fixed{150}; }
+  SECTION("by NVML") {
+    device.condition.condition.throttle_reasons = {"power cap"};
+    SECTION("under a mild cap") { rested_share = 0.94; }
+    SECTION("without a gate") { script().escapes_from_call = 0; }
+  }
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(settled_seconds).epsilon(0.012));
+  CHECK_FALSE(m.has_warning("drift"));
+}
+
+TEST_CASE_METHOD(capped_bench, "a warm-up that reaches the cap is no rested clock") {
+  how.warmup = gb::fixed{150};
+  CHECK(run().has_warning("throttled"));
+}
+
+TEST_CASE_METHOD(capped_bench, "the swing alone does not exhaust the budget") {
+  how.sustain_seconds = GENERATE(1.3, 1.55, 1.8, 2.05);
+  settled_seconds = GENERATE(100e-6, 10e-3);
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(settled_seconds).epsilon(0.02));
+  CHECK(m.warnings.empty());
+}
+
+TEST_CASE_METHOD(bench, "evictions between the samples do not ease a sustained load") {
+  // The clock is back once the body has not run back to back for 30 ms.
+  double loaded_at = -1;
+  const auto capped = [&](double now) { return now > 0.1 && now < loaded_at + 0.03; };
+  device.sm_clock_hz = [&](double now) { return capped(now) ? 1.8e9 : 2e9; };
+  script().seconds = [&](std::size_t) {
+    if (device.rounds.back().evict_multiple == 0) loaded_at = device.now();
+    return capped(device.now()) ? 100e-6 : 90e-6;
+  };
+  how.sustain_seconds = 1;
+  SECTION("by default") {}
+  SECTION("under a chosen policy") { how.stop = gb::fixed{1000}; }
+  const gb::measurement m = run();
+  CHECK(m.time.median == Approx(100e-6).epsilon(0.005));
+  CHECK(m.warnings.empty());
+}
+
 TEST_CASE_METHOD(capped_bench, "samples that span only part of the swing are warned of") {
   how.sustain_seconds = GENERATE(1.0, 1.25, 1.5, 1.75);
   SECTION("by a chosen policy") {
@@ -89,8 +135,15 @@ TEST_CASE_METHOD(capped_bench, "samples that span only part of the swing are war
 }
 
 TEST_CASE_METHOD(capped_bench, "the swing does not excuse a lasting drift") {
-  how = {.stop = gb::timed{10}, .sustain_seconds = 1};
-  growth = 0.005;
+  how.sustain_seconds = 1;
+  SECTION("over many swings") {
+    how.stop = gb::timed{10};
+    growth = 0.005;
+  }
+  SECTION("while the lowered clock holds still") {
+    swing_share = 0;
+    growth = 0.1;
+  }
   CHECK(run().has_warning("drift"));
 }
 
@@ -105,7 +158,24 @@ TEST_CASE_METHOD(capped_bench, "the swing does not tell a body from itself") {
 TEST_CASE_METHOD(bench, "a load that leaves the clock alone takes no more samples") {
   script().seconds = constant_time(1e-3);
   how.sustain_seconds = 1;
+  SECTION("with no reason given") {}
+  SECTION("while NVML still names an earlier body's limit") {
+    device.condition.condition.throttle_reasons = {"power cap"};
+    how.sustain_seconds = 0.2;
+  }
   const gb::measurement m = run();
   CHECK(m.time.count == 10);
   CHECK(m.warnings.empty());
+}
+
+TEST_CASE_METHOD(capped_bench, "the load between samples does not hide that they hold the gate") {
+  how = {.timer = gb::timer_kind::event, .sustain_seconds = 1};
+  settled_seconds = 100e-6;
+  script().host_seconds = [this](std::size_t) {
+    if (device.now() > 10) throw std::runtime_error("sampling does not end");
+    const gb::detail::round_plan& now = device.rounds.back();
+    const bool gated = now.turns[0].pacing != gb::pacing_mode::ungated;
+    return gated && now.purpose == gb::detail::phase::samples ? 8e-3 : 0.0;
+  };
+  CHECK(run().has_warning("host-paced"));
 }

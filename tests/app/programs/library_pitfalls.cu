@@ -96,6 +96,16 @@ void two_gemms(gb::state& s) {
 }
 GPUBENCH(two_gemms).options({.sustain_seconds = 1.5});
 
+void settled_gemm(gb::state& s, int n) {
+  const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
+  gb::buffer<__nv_bfloat16> c(order * order);
+  s.measure(product(s, a, c, n));
+}
+GPUBENCH(settled_gemm, gb::values("Order", 4096, order));
+GPUBENCH(settled_gemm, gb::values("Order", 4096, order))
+    .name("back_to_back")
+    .options({.cache = gb::cache_mode::warm, .stop = gb::timed{3}, .batch = 40});
+
 void small_gemms(gb::state& s, int calls) {
   const auto a = gb::generate<__nv_bfloat16>(128 * 128, gb::uniform{}, s.seed());
   gb::buffer<__nv_bfloat16> c(128 * 128);

@@ -116,8 +116,10 @@ inline diagnosis throttled(const gpu_condition& now, double rested_hz) {
   return warning{"throttled", message + "; use --sustain for the settled time"};
 }
 
-/// A GPU holds a sustained load at its limit by moving its clock down and up.
+/// A GPU holds a sustained load at its limit by moving its clock down and up. At the top of that
+/// swing only NVML shows the limit, but after a short load it may still name an earlier body's.
 inline bool clock_swings(const options& how, const gpu_condition& now, double rested_hz) {
+  if (how.sustain_seconds >= 0.5 && !now.throttle_reasons.empty()) return true;
   return how.sustain_seconds > 0 && throttled(now, rested_hz);
 }
 

@@ -110,7 +110,9 @@ class pacer {
     }
     lone_timeouts_ = 0;
     load_seconds_ += seconds;
-    if (facts.sm_clock_hz > 0) sm_clock_hz_ = facts.sm_clock_hz;
+    // A sustained load outdates the last reading, even where no gate takes another.
+    const bool sustains = how_.sustain_seconds > 0 && planned.purpose == phase::warm_up;
+    if (facts.sm_clock_hz > 0 || sustains) sm_clock_hz_ = facts.sm_clock_hz;
 
     std::vector<reading> readings = read(planned, facts, seconds);
     const std::vector<method> before = found_;

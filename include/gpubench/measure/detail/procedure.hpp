@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -84,6 +85,19 @@ class procedure {
     return asynchronous() ? timer_kind::event : timer_kind::host;
   }
 
+  /// The same, for runs that must load the GPU as the samples do.
+  [[nodiscard]] timer_kind load_clock() const {
+    const bool replays = clock_for(rounds_.found(), how_, rounds_.traceable()) == timer_kind::graph;
+    return replays ? timer_kind::graph : plain_clock();
+  }
+
+  /// The gate reads the clock under load; NVML's reading comes after it, and lags.
+  device_status status() {
+    device_status now = device_.status();
+    if (rounds_.sm_clock_hz() > 0) now.condition.sm_clock_hz = rounds_.sm_clock_hz();
+    return now;
+  }
+
   /// One run of each body on copy 0, which is what `verify` checks.
   round_plan checked_plan(std::size_t body, timer_kind clock, phase purpose) {
     round_plan plan = rounds_.plan(std::array{body}, clock, purpose);
@@ -107,14 +121,13 @@ class procedure {
   /// Of the cache, and after `sustain_seconds` of load, of the GPU's power. Returns what `sustain`
   /// does.
   std::optional<double> reach_steady_state() {
-    const bool replays = clock_for(rounds_.found(), how_, rounds_.traceable()) == timer_kind::graph;
-    const timer_kind clock = replays ? timer_kind::graph : plain_clock();
+    const timer_kind clock = load_clock();
     for (std::size_t body = 0; body < bodies() && how_.cache == cache_mode::cold; ++body) {
       const double seconds = std::max(probed_[body].event_seconds, probed_[body].span_seconds);
       const bool slow =
           seconds > rounds_.traits().slow_body_seconds ||
           (how_.budget_seconds && 20 * rounds_.sizer().sample_seconds() > *how_.budget_seconds / 2);
-      const bool watched = !replays && rounds_.found()[body].escaped;
+      const bool watched = clock != timer_kind::graph && rounds_.found()[body].escaped;
       write_back_scale scale(rounds_, body, watched ? rounds_.watching_clock() : clock, slow);
       heat_.wait_for_memory(device_, [&] { return scale.tare(); });
       rounds_.note_dirty_share(body, steady_dirty_share(scale, refines(body) ? 3 : 1));
@@ -136,10 +149,20 @@ class procedure {
     }
   }
 
+  /// The evictions and pauses between a short body's samples draw less power than it does, and
+  /// would let the clock recover.
+  std::function<void()> load_between_samples(bool swings) {
+    if (!swings || rounds_.sizer().sample_seconds() > 1e-3) return {};
+    return [this] { sustain(device_, rounds_, load_clock(), 20e-3, how_.batch); };
+  }
+
   std::vector<measurement> sample_under_one_method() {
-    const stopping_rule stop(device_, rounds_, how_, work_.default_stop);
+    const bool swings =
+        how_.sustain_seconds > 0 && clock_swings(how_, status().condition, heat_.rested_hz());
+    const stopping_rule stop(device_, rounds_, how_, work_.default_stop, swings);
     sampler samples(rounds_, stop, how_.batch,
-                    std::span(first_calls_).first(skips_warm_up(how_) ? bodies() : 0));
+                    std::span(first_calls_).first(skips_warm_up(how_) ? bodies() : 0),
+                    load_between_samples(swings));
     timer_kind clock = clock_for(rounds_.found(), how_, rounds_.traceable());
     if (clock == timer_kind::automatic)
       clock = truer_clock(samples, rounds_, stop, how_, by_events_);
@@ -150,19 +173,19 @@ class procedure {
     if (!how_.stop && !skips_warm_up(how_) && std::ranges::any_of(samples.bodies(), tailed)) {
       samples.up_to(clock, 256);  // Enough for the mean to say something.
     }
+    if (swings && !how_.stop) samples.for_at_least(clock, rounds_.traits().swing_seconds);
 
-    device_status status = device_.status();
-    // The gate reads the clock under load; NVML's reading comes after it, and lags.
-    if (rounds_.sm_clock_hz() > 0) status.condition.sm_clock_hz = rounds_.sm_clock_hz();
-    if (!how_.stop && clock_swings(how_, status.condition, heat_.rested_hz())) {
-      samples.for_at_least(clock, rounds_.traits().swing_seconds);
-    }
     const double sampled_seconds = stop.elapsed();
+    const device_status after = status();
+    std::optional<clock_swing> swing;
+    if (swings || clock_swings(how_, after.condition, heat_.rested_hz())) {
+      swing = {sampled_seconds, samples.clock_range()};
+    }
     std::vector<measurement> all(bodies(), {.cache = how_.cache,
                                             .batch = how_.batch,
                                             .stopped_by = content ? stop.name() : "budget",
                                             .load_seconds = rounds_.load_seconds(),
-                                            .gpu = status.condition});
+                                            .gpu = after.condition});
     for (std::size_t body = 0; body < bodies(); ++body) {
       measurement& m = all[body];
       samples.bodies()[body].describe(m, clock);
@@ -188,9 +211,9 @@ class procedure {
                                 samples.bodies()[body],
                                 audited,
                                 no_trace_,
-                                status.other_processes,
+                                after.other_processes,
                                 heat_.rested_hz(),
-                                sampled_seconds};
+                                swing};
       warning_list(m, known).add_all();
       if (body == 0) continue;
       m.versus = compare_paired(

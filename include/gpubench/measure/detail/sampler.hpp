@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <gpubench/measure/detail/pacer.hpp>
@@ -19,16 +21,24 @@ struct method_changed {};
 class sampler {
  public:
   /// `first_calls` head each clock's samples: they are the first, when there is no warm-up.
+  /// `keep_loaded`, if given, runs before every four samples.
   sampler(pacer& rounds, const stopping_rule& stop, std::size_t batch,
-          std::span<const reading> first_calls)
+          std::span<const reading> first_calls, std::function<void()> keep_loaded)
       : rounds_(rounds),
         stop_(stop),
         batch_(batch),
         first_calls_(first_calls),
+        keep_loaded_(std::move(keep_loaded)),
         method_(rounds.found()),
         series_(method_.size()) {}
 
   [[nodiscard]] const std::vector<series>& bodies() const { return series_; }
+
+  /// By what share the SM clock differed between rounds; 1 if no gate read it.
+  [[nodiscard]] double clock_range() const {
+    const summary clocks = summarize(sm_clocks_hz_);
+    return clocks.min > 0 ? clocks.max / clocks.min - 1 : 1;
+  }
 
   /// Whole blocks only: every body has this many samples.
   [[nodiscard]] std::size_t count(timer_kind clock) const {
@@ -80,6 +90,13 @@ class sampler {
 
   /// Up to `blocks` more samples of every body, as many as make one round; at least one.
   void take(timer_kind clock, std::size_t blocks) {
+    if (keep_loaded_) {
+      if (position_ >= load_at_) {
+        keep_loaded_();
+        load_at_ = position_ + 4;
+      }
+      blocks = std::min(blocks, load_at_ - position_);
+    }
     const std::size_t bodies = series_.size();
     std::size_t left = 0;
     do {
@@ -89,6 +106,7 @@ class sampler {
           balanced_turns(position_, std::min(fit, left), bodies), clock, phase::samples));
       require_same_method();
       for (const reading& sample : taken) series_[sample.body].add(clock, sample, batch_);
+      sm_clocks_hz_.push_back(rounds_.sm_clock_hz());
       position_ += taken.size();
       left -= taken.size();
     } while (position_ % bodies != 0);
@@ -98,9 +116,12 @@ class sampler {
   const stopping_rule& stop_;
   std::size_t batch_;
   std::span<const reading> first_calls_;
+  std::function<void()> keep_loaded_;
   std::vector<method> method_;
   std::vector<series> series_;
+  std::vector<double> sm_clocks_hz_;
   std::size_t position_ = 0;
+  std::size_t load_at_ = 0;
 };
 
 }  // namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD

@@ -18,19 +18,20 @@ namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 class stopping_rule {
  public:
   /// Its time starts now.
-  stopping_rule(device& target, const pacer& rounds, const options& how,
-                const any_policy& fallback = {})
+  stopping_rule(device& target, const pacer& rounds, const options& how, const any_policy& fallback,
+                bool clock_swings)
       : device_(target),
         traits_(rounds.traits()),
         policy_(how.stop   ? how.stop
                 : fallback ? fallback
                            : any_policy(precise{})),
         by_default_(!how.stop),
+        clock_swings_(clock_swings),
         batch_(static_cast<double>(how.batch)),
         start_(target.now()) {
     // A budget that nobody chose stretches, so that a slow body still gets an interval, and a
     // sustained one a whole swing of the clock.
-    const double least = how.sustain_seconds > 0 ? traits_.swing_seconds : 0;
+    const double least = clock_swings ? traits_.swing_seconds : 0;
     const double stretched = std::clamp(25 * rounds.sizer().sample_seconds(), least, 15.0);
     const double each =
         how.budget_seconds.value_or(std::max(policy_.default_budget_seconds(), stretched));
@@ -55,6 +56,8 @@ class stopping_rule {
     if (by_default_ && bodies.size() == 1 && traits_.asynchronous && baseline.size() >= 400) {
       tick = std::max(tick, std::min(traits_.memory_pause_seconds, 0.02 * median_of(baseline)));
     }
+    // The swing spreads the samples, and the next one would differ by about as much.
+    if (by_default_ && clock_swings_) tick = std::max(tick, 0.02 * median_of(baseline));
     if (bodies.size() == 1 || baseline.empty()) return policy_.more({baseline, elapsed(), tick});
 
     // What a comparison is after is the ratio, which settles even while both times drift.
@@ -73,6 +76,7 @@ class stopping_rule {
   const device_traits& traits_;
   any_policy policy_;
   bool by_default_;
+  bool clock_swings_;
   double batch_;
   double start_;
   double budget_seconds_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -16,6 +17,12 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
+/// What the samples saw of a clock that swings.
+struct clock_swing {
+  double seconds;  ///< How long they lasted.
+  double range;    ///< By what share the clock moved meanwhile, at most.
+};
+
 /// What is known of a body besides its measurement.
 struct circumstances {
   const job& work;
@@ -29,7 +36,7 @@ struct circumstances {
   std::string no_trace;  ///< Why a GPU's rounds cannot be traced.
   std::size_t other_processes;
   double rested_hz;
-  double sampled_seconds;  ///< How long the sampling lasted.
+  std::optional<clock_swing> swing;
 };
 
 class warning_list {
@@ -163,19 +170,18 @@ class warning_list {
              (c_.other_processes == 1 ? " other process is" : " other processes are") +
              " using this GPU; stop them or choose another with -d");
     if (c_.how.sustain_seconds <= 0) add(throttled(m_.gpu, c_.rested_hz));
-    warn(swings() && c_.sampled_seconds < 0.75 * traits_.swing_seconds, "drift",
-         "the SM clock swings at the GPU's limit, and " + format_seconds(c_.sampled_seconds) +
-             " of samples can be several percent off; raise --samples or --budget until they "
-             "last a second, or leave both the policy and the budget at their defaults");
+    if (!c_.swing) return;
+    warn(c_.swing->seconds < 0.75 * traits_.swing_seconds, "drift",
+         "the SM clock swings at the GPU's limit, and " + format_seconds(c_.swing->seconds) +
+             " of samples can be several percent off; sample for a second, as the default policy "
+             "and budget do if --sustain is long enough to reach that limit");
   }
-
-  [[nodiscard]] bool swings() const { return clock_swings(c_.how, m_.gpu, c_.rested_hz); }
 
   /// How far the clock's swings can set one part of the samples from another.
   [[nodiscard]] double swing_of_time() const {
-    if (!swings()) return 0;
-    const double cycles = std::max(c_.sampled_seconds / traits_.swing_seconds, 1.0);
-    return traits_.swing_share * m_.time.median / cycles;
+    if (!c_.swing) return 0;
+    const double cycles = std::max(c_.swing->seconds / traits_.swing_seconds, 1.0);
+    return std::min(traits_.swing_share, c_.swing->range) * m_.time.median / cycles;
   }
 
   void of_samples() {
