@@ -150,9 +150,18 @@ TEST_CASE_METHOD(capped_bench, "the swing does not excuse a lasting drift") {
 TEST_CASE_METHOD(capped_bench, "the swing does not tell a body from itself") {
   how.sustain_seconds = GENERATE(1.0, 1.25, 1.5, 1.75);
   period_seconds = GENERATE(0.9, 1.0, 1.1);
+  growth = GENERATE(0.0, 0.02, -0.02);  // As when the limit itself moves.
   device.scripts.push_back(script());
   const gb::verdict_kind verdict = run_all()[1].versus.value().verdict;
   CHECK((verdict != gb::verdict_kind::faster && verdict != gb::verdict_kind::slower));
+}
+
+TEST_CASE_METHOD(capped_bench, "a difference beyond the swing is still found") {
+  how.sustain_seconds = 1;
+  device.scripts.push_back(script());
+  bodies = {{"slow", [this](gb::stream_t) { settled_seconds = 1.59e-3; }},
+            {"fast", [this](gb::stream_t) { settled_seconds = 1.5e-3; }}};
+  CHECK(run_all()[1].versus.value().verdict == gb::verdict_kind::faster);
 }
 
 TEST_CASE_METHOD(bench, "a load that leaves the clock alone takes no more samples") {

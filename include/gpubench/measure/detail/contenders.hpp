@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <vector>
 
@@ -34,12 +35,18 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, c
     if (how.timer == timer_kind::automatic && all[body].timer == timer_kind::trace)
       all[body] = measure_alone(body);
   }
-  // Drift no longer hits both alike, and no two swings of the clock are quite the same.
-  const auto least_share = [&](const measurement& m) {
-    return clock_swings(how, m.gpu, heat.rested_hz()) ? 0.025 : 0.01;
+  // Drift no longer hits both alike, and no two swings of the clock are quite the same. The clock
+  // that the limit allows can move too, which shows when a capped body is measured again.
+  const auto swings = [&](const measurement& m) {
+    return clock_swings(how, m.gpu, heat.rested_hz());
   };
+  double capped_share = 0.025;
+  if (const auto capped = std::ranges::find_if(all, swings); capped != all.end()) {
+    const measurement again = measure_alone(static_cast<std::size_t>(capped - all.begin()));
+    capped_share += std::abs(again.time.median / capped->time.median - 1);
+  }
   for (std::size_t body = 1; body < all.size(); ++body) {
-    const double share = std::max(least_share(all[0]), least_share(all[body]));
+    const double share = swings(all[0]) || swings(all[body]) ? capped_share : 0.01;
     const double margin = std::max(share * all[0].time.median, target.traits().tick_seconds);
     all[body].versus = compare_paired(all[0].samples, all[body].samples, margin);
     all[body].versus->baseline = work.bodies[0].name;
