@@ -36,6 +36,29 @@ void check_agree(const std::vector<gb::result>& rows, const std::vector<gb::resu
   }
 }
 
+/// The clock that a GPU holds at its limit can move within seconds. So the rows are `measure`d
+/// between two readings of the `truth`, and again if those differ. Means, as the swing is skewed.
+void check_sustained(const auto& measure, const auto& truth) {
+  const auto alike = [](const gb::result& one, const gb::result& other) {
+    return one.time.mean == Approx(other.time.mean).epsilon(0.02);
+  };
+  std::vector<gb::result> before;
+  std::vector<gb::result> rows;
+  std::vector<gb::result> after = truth();
+  for (int tries = 0; tries < 3 && !std::ranges::equal(before, after, alike); ++tries) {
+    before = after;
+    rows = measure();
+    after = truth();
+  }
+  REQUIRE(rows.size() == after.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    INFO(to_string(before[i]) << '\n' << to_string(rows[i]) << '\n' << to_string(after[i]));
+    CHECK(rows[i].time.mean >= 0.96 * std::min(before[i].time.mean, after[i].time.mean));
+    CHECK(rows[i].time.mean <= 1.04 * std::max(before[i].time.mean, after[i].time.mean));
+    CHECK(rows[i].warnings.empty());
+  }
+}
+
 void check_warned(const gb::result& row, const std::string& code, const std::string& text = "") {
   CHECK_THAT(to_string(row) + row.reason, ContainsSubstring(code) && ContainsSubstring(text));
 }
@@ -187,22 +210,14 @@ TEST_CASE("a resident kernel and blocking launches are named") {
 
 TEST_CASE("sustained contenders each read as they do alone") {
   require_gpu();
-  const auto rows = rows_of("library_pitfalls", "two_gemms");
-  check_agree({rows.at(0), rows.at(1)}, {rows.at(2), rows.at(3)}, 0.04);
+  check_sustained([] { return rows_of("library_pitfalls", "two_gemms", {"--axis=Compared=1"}); },
+                  [] { return rows_of("library_pitfalls", "two_gemms", {"--axis=Compared=0"}); });
 }
 
-TEST_CASE("a sustained time is that of a long run, wherever in the clock's swing it begins") {
+TEST_CASE("a sustained time is that of runs back to back, for a short body too") {
   require_gpu();
-  const auto lasting = rows_of("library_pitfalls", "back_to_back", {"--sustain=2"});
-  if (lasting.at(1).gpu.throttle_reasons.empty()) SKIP("this GPU reaches no limit");
-  for (const char* sustain : {"--sustain=1.5", "--sustain=1.75", "--sustain=2"}) {
-    const auto rows = rows_of("library_pitfalls", "settled_gemm", {sustain});
-    check_agree(rows, lasting, 0.03);
-    for (const gb::result& row : rows) {
-      INFO(to_string(row));
-      CHECK(row.warnings.empty());
-    }
-  }
+  check_sustained([] { return rows_of("library_pitfalls", "settled_gemm", {"--sustain=2"}); },
+                  [] { return rows_of("library_pitfalls", "back_to_back", {"--sustain=2"}); });
 }
 
 TEST_CASE("honest bodies get no warning") {

@@ -86,15 +86,18 @@ void gemm(gb::state& s) {
 }
 
 /// Zeros draw far less power than random values.
-void two_gemms(gb::state& s) {
+void two_gemms(gb::state& s, int compared) {
   const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
   const auto zeros = gb::generate<__nv_bfloat16>(order * order, gb::bit_entropy{0}, s.seed());
   gb::buffer<__nv_bfloat16> c(order * order);
-  s.compare({{"random", product(s, a, c)}, {"zeros", product(s, zeros, c)}});
-  s.measure("random_alone", product(s, a, c));
-  s.measure("zeros_alone", product(s, zeros, c));
+  if (compared != 0) {
+    s.compare({{"random", product(s, a, c)}, {"zeros", product(s, zeros, c)}});
+  } else {
+    s.measure("random", product(s, a, c));
+    s.measure("zeros", product(s, zeros, c));
+  }
 }
-GPUBENCH(two_gemms).options({.sustain_seconds = 1.5});
+GPUBENCH(two_gemms, gb::values("Compared", 0, 1)).options({.sustain_seconds = 1.5});
 
 void settled_gemm(gb::state& s, int n) {
   const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
@@ -104,7 +107,7 @@ void settled_gemm(gb::state& s, int n) {
 GPUBENCH(settled_gemm, gb::values("Order", 4096, order));
 GPUBENCH(settled_gemm, gb::values("Order", 4096, order))
     .name("back_to_back")
-    .options({.cache = gb::cache_mode::warm, .stop = gb::timed{3}, .batch = 40});
+    .options({.cache = gb::cache_mode::warm, .stop = gb::timed{2}, .batch = 40});
 
 void small_gemms(gb::state& s, int calls) {
   const auto a = gb::generate<__nv_bfloat16>(128 * 128, gb::uniform{}, s.seed());
