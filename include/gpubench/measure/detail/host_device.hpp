@@ -45,7 +45,7 @@ class host_device : public device {
   }
 
   [[nodiscard]] device_traits traits() const override {
-    return {.asynchronous = false, .recovery_seconds = 0, .swing_seconds = 0};
+    return {.asynchronous = false, .recovery_seconds = 0};
   }
   std::string why_not_traceable() override { return "this is the host"; }
   device_status status() override { return {}; }
