@@ -79,11 +79,13 @@ auto product(gb::state& s, const gb::buffer<__nv_bfloat16>& a, gb::buffer<__nv_b
   };
 }
 
-void gemm(gb::state& s) {
+void gemm_of(gb::state& s, int n) {
   const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
   gb::buffer<__nv_bfloat16> c(order * order);
-  s.measure(product(s, a, c)).flops(2.0 * order * order * order);
+  s.measure(product(s, a, c, n)).flops(2.0 * n * n * n);
 }
+
+void gemm(gb::state& s) { gemm_of(s, order); }
 
 /// Zeros draw far less power than random values.
 void two_gemms(gb::state& s, int compared) {
@@ -99,13 +101,8 @@ void two_gemms(gb::state& s, int compared) {
 }
 GPUBENCH(two_gemms, gb::values("Compared", 0, 1)).options({.sustain_seconds = 1.5});
 
-void settled_gemm(gb::state& s, int n) {
-  const auto a = gb::generate<__nv_bfloat16>(order * order, gb::uniform{}, s.seed());
-  gb::buffer<__nv_bfloat16> c(order * order);
-  s.measure(product(s, a, c, n));
-}
-GPUBENCH(settled_gemm, gb::values("Order", 4096, order));
-GPUBENCH(settled_gemm, gb::values("Order", 4096, order))
+GPUBENCH(gemm_of, gb::values("Order", 4096, order)).name("settled_gemm");
+GPUBENCH(gemm_of, gb::values("Order", 4096, order))
     .name("back_to_back")
     .options({.cache = gb::cache_mode::warm, .stop = gb::timed{2}, .batch = 40});
 
