@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <numbers>
 #include <stdexcept>
+#include <vector>
 
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
+#include <catch2/generators/catch_generators_range.hpp>
 
 #include "measure/bench.hpp"
 
@@ -21,13 +23,16 @@ struct capped_bench : bench {
   double rested_share = 0.85;  ///< Of that time, before the cap bites.
   double swing_share = 0.05;
   double period_seconds = 1.05;
-  double growth = 0;  ///< Of the body's own time, in each second.
+  double growth = 0;    ///< Of the body's own time, in each second.
+  double fall = 0;      ///< The same, but by a clock that falls.
+  bool frugal = false;  ///< The body draws too little to reach the cap.
   double loaded_from = 0;
   double hot_until = 0;
 
   capped_bench() {
     device.sm_clock_hz = [this](double now) { return 1.7e9 / slowdown(now); };
     script().seconds = [this](std::size_t) {
+      if (frugal) return settled_seconds;
       const double now = device.now();
       if (now > hot_until) loaded_from = now;
       hot_until = now + 0.3;
@@ -37,7 +42,20 @@ struct capped_bench : bench {
 
   [[nodiscard]] double slowdown(double now) const {
     if (now < loaded_from + 0.1 || now > hot_until) return rested_share;
-    return 1 + swing_share * std::sin(2 * std::numbers::pi * now / period_seconds);
+    return 1 + fall * now + swing_share * std::sin(2 * std::numbers::pi * now / period_seconds);
+  }
+
+  /// A capped body, against one that takes `seconds`.
+  std::vector<gb::measurement> against(double seconds, bool rival_is_frugal) {
+    const auto body = [this](double own_seconds, bool is_frugal) {
+      return [=, this](gb::stream_t) {
+        settled_seconds = own_seconds;
+        frugal = is_frugal;
+      };
+    };
+    device.scripts.push_back(script());
+    bodies = {{"capped", body(settled_seconds, false)}, {"rival", body(seconds, rival_is_frugal)}};
+    return run_all();
   }
 };
 
@@ -134,6 +152,13 @@ TEST_CASE_METHOD(capped_bench, "samples that span only part of the swing are war
   }
 }
 
+TEST_CASE_METHOD(capped_bench, "a few swings are no drift, wherever they start") {
+  how.sustain_seconds = 1 + 0.1 * GENERATE(range(0, 10));
+  how.stop = gb::timed{GENERATE(1.0, 2.0, 4.0, 5.0)};
+  settled_seconds = GENERATE(100e-6, 1.5e-3);
+  CHECK(run().warnings.empty());
+}
+
 TEST_CASE_METHOD(capped_bench, "the swing does not excuse a lasting drift") {
   how.sustain_seconds = 1;
   SECTION("over many swings") {
@@ -144,6 +169,10 @@ TEST_CASE_METHOD(capped_bench, "the swing does not excuse a lasting drift") {
     swing_share = 0;
     growth = 0.1;
   }
+  SECTION("of a clock that only falls") {
+    swing_share = 0;
+    fall = 0.08;
+  }
   CHECK(run().has_warning("drift"));
 }
 
@@ -151,17 +180,38 @@ TEST_CASE_METHOD(capped_bench, "the swing does not tell a body from itself") {
   how.sustain_seconds = GENERATE(1.0, 1.25, 1.5, 1.75);
   period_seconds = GENERATE(0.9, 1.0, 1.1);
   growth = GENERATE(0.0, 0.02, -0.02);  // As when the limit itself moves.
-  device.scripts.push_back(script());
-  const gb::verdict_kind verdict = run_all()[1].versus.value().verdict;
-  CHECK((verdict != gb::verdict_kind::faster && verdict != gb::verdict_kind::slower));
+  const gb::comparison found = against(settled_seconds, false)[1].versus.value();
+  CHECK(found.verdict == gb::verdict_kind::undecided);
+  CHECK((found.low < 1 && found.high > 1));
+}
+
+TEST_CASE_METHOD(capped_bench,
+                 "a speed-up is of whole swings, however many samples each side has") {
+  how.sustain_seconds = 1 + 0.2 * GENERATE(range(0, 5));
+  const double truth = GENERATE(0.98, 1.0, 2.0);
+  const auto all = against(settled_seconds / truth, GENERATE(false, true));
+  const gb::comparison found = all[1].versus.value();
+  CHECK(found.speedup == Approx(truth).epsilon(0.015));
+  CHECK((found.low < truth && found.high > truth));
+  CHECK((found.verdict == gb::verdict_kind::faster) == (truth > 1));
+  if (truth == 1) CHECK(found.verdict == gb::verdict_kind::undecided);
+  for (const gb::measurement& m : all) CHECK(m.warnings.empty());
+  CHECK(all[0].measuring_seconds + all[1].measuring_seconds == Approx(device.now()).epsilon(0.01));
+}
+
+TEST_CASE_METHOD(capped_bench, "a limit that moves is warned of in the rows that reach it") {
+  how.sustain_seconds = 1;
+  fall = 0.015;
+  const bool rival_is_frugal = GENERATE(false, true);
+  const auto all = against(settled_seconds, rival_is_frugal);
+  CHECK(all[0].has_warning("drift"));
+  CHECK(all[1].has_warning("drift") != rival_is_frugal);
 }
 
 TEST_CASE_METHOD(capped_bench, "a difference beyond the swing is still found") {
   how.sustain_seconds = 1;
-  device.scripts.push_back(script());
-  bodies = {{"slow", [this](gb::stream_t) { settled_seconds = 1.59e-3; }},
-            {"fast", [this](gb::stream_t) { settled_seconds = 1.5e-3; }}};
-  CHECK(run_all()[1].versus.value().verdict == gb::verdict_kind::faster);
+  CHECK(against(settled_seconds / 1.06, false)[1].versus.value().verdict ==
+        gb::verdict_kind::faster);
 }
 
 TEST_CASE_METHOD(bench, "a load that leaves the clock alone takes no more samples") {

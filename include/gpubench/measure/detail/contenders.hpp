@@ -11,8 +11,25 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
+/// Samples that were taken apart make no pairs, so this compares their medians. `unseen` is the
+/// share by which those may be off besides.
+inline comparison compare_apart(const summary& baseline, const summary& contender, double unseen,
+                                double tick_seconds) {
+  const auto share = [](const summary& time) {
+    return time.median > 0 ? median_margin(time) / time.median : 0;
+  };
+  const double speedup = speedup_of(baseline.median, contender.median);
+  const double factor = 1 + std::hypot(share(baseline), share(contender), unseen);
+  comparison found{.speedup = speedup, .low = speedup / factor, .high = speedup * factor};
+  if (std::min(baseline.count, contender.count) < min_interval_samples) return found;
+
+  // Drift no longer hits both alike.
+  found.verdict = verdict_of(found, std::max(0.01, tick_seconds / baseline.median));
+  return found;
+}
+
 /// Each under its own sustained load, and so at its own settled clock.
-inline std::vector<measurement> measure_apart(device& target, const job& work, const options& how,
+inline std::vector<measurement> measure_apart(device& target, const job& work, options how,
                                               thermostat& heat) {
   checked_options(work, how, target.traits());
   std::vector<measurement> all;
@@ -35,20 +52,30 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, c
     if (how.timer == timer_kind::automatic && all[body].timer == timer_kind::trace)
       all[body] = measure_alone(body);
   }
-  // Drift no longer hits both alike, and no two swings of the clock are quite the same. The clock
-  // that the limit allows can move too, which shows when a capped body is measured again.
+  // No two swings of the clock are quite the same. The clock that the limit allows can move too,
+  // which shows when a capped body is measured again.
+  constexpr double between_swings = 0.025;
   const auto swings = [&](const measurement& m) {
     return clock_swings(how, m.gpu, heat.rested_hz());
   };
-  double capped_share = 0.025;
+  double moved = 0;
   if (const auto capped = std::ranges::find_if(all, swings); capped != all.end()) {
+    how.counters = {};
     const measurement again = measure_alone(static_cast<std::size_t>(capped - all.begin()));
-    capped_share += std::abs(again.time.median / capped->time.median - 1);
+    capped->measuring_seconds += again.measuring_seconds;
+    moved = std::abs(speedup_of(again.time.median, capped->time.median) - 1);
+  }
+  for (measurement& m : all) {
+    if (moved <= between_swings || !swings(m) || m.has_warning("drift")) continue;
+    m.warnings.push_back({"drift", "a contender at the GPU's limit moved by " +
+                                       percent_text(moved) +
+                                       " when it was measured again; if the chip was warming up, "
+                                       "raise --sustain, and otherwise measure again"});
   }
   for (std::size_t body = 1; body < all.size(); ++body) {
-    const double share = swings(all[0]) || swings(all[body]) ? capped_share : 0.01;
-    const double margin = std::max(share * all[0].time.median, target.traits().tick_seconds);
-    all[body].versus = compare_paired(all[0].samples, all[body].samples, margin);
+    const double unseen = swings(all[0]) || swings(all[body]) ? between_swings + moved : 0;
+    all[body].versus =
+        compare_apart(all[0].time, all[body].time, unseen, target.traits().tick_seconds);
     all[body].versus->baseline = work.bodies[0].name;
   }
   return all;

@@ -34,10 +34,18 @@ class sampler {
 
   [[nodiscard]] const std::vector<series>& bodies() const { return series_; }
 
-  /// By what share the SM clock differed between rounds; 1 if no gate read it.
+  /// By what share the SM clock swung between rounds; 1 if no gate read it. Wherever a swing
+  /// starts, it rises by half of that at a stretch, which a clock that keeps falling does not.
   [[nodiscard]] double clock_range() const {
     const summary clocks = summarize(sm_clocks_hz_);
-    return clocks.min > 0 ? clocks.max / clocks.min - 1 : 1;
+    if (clocks.min <= 0) return 1;
+    double lowest = clocks.max;
+    double rise = 0;
+    for (const double hz : sm_clocks_hz_) {
+      lowest = std::min(lowest, hz);
+      rise = std::max(rise, hz - lowest);
+    }
+    return std::min(clocks.max - clocks.min, 2 * rise) / clocks.min;
   }
 
   /// Whole blocks only: every body has this many samples.

@@ -177,10 +177,11 @@ class warning_list {
              "and budget do if --sustain is long enough to reach that limit");
   }
 
-  /// How far the clock's swings can set one part of the samples from another.
+  /// How far the clock's swings can set one part of the samples from another. Over two swings, a
+  /// third of them still holds less than a whole one.
   [[nodiscard]] double swing_of_time() const {
     if (!c_.swing) return 0;
-    const double cycles = std::max(c_.swing->seconds / traits_.swing_seconds, 1.0);
+    const double cycles = std::max(c_.swing->seconds / traits_.swing_seconds / 2, 1.0);
     return std::min(traits_.swing_share, c_.swing->range) * m_.time.median / cycles;
   }
 
