@@ -192,6 +192,21 @@ TEST_CASE("a speed-up's interval and verdict come from the processes") {
   CHECK(versus({0.97, 1.03, 0.98}).verdict == gb::verdict_kind::undecided);
 }
 
+TEST_CASE("processes do not narrow the interval of contenders that ran apart") {
+  const auto verdict = [](double seconds, double factor, double own_load_seconds) {
+    const gb::result base = timed(1, "a");
+    gb::result rival = contender(seconds, "b", base);
+    rival.versus = {"a", 1 / seconds, 1 / seconds / factor, factor / seconds};
+    rival.load_seconds = own_load_seconds;
+    const std::vector<rows> processes(10, {base, rival});
+    return gb::detail::pooled_case(processes, processes.size(), 0).at(1).versus.value().verdict;
+  };
+  CHECK(verdict(1.02, 1.04, 0) == gb::verdict_kind::slower);
+  CHECK(verdict(1.02, 1.04, 3) == gb::verdict_kind::undecided);
+  CHECK(verdict(1.06, 1.04, 3) == gb::verdict_kind::slower);
+  CHECK(verdict(1.005, 1.001, 3) == gb::verdict_kind::same);
+}
+
 TEST_CASE_METHOD(pooled_sweep, "each pass over the sweep has a worker of its own") {
   const finished_process done = run({"--csv", "r.csv"});
   REQUIRE(done.status == 0);

@@ -1,8 +1,11 @@
 // Times under a sustained load, on the scripted device.
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <random>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 #include <catch2/catch_approx.hpp>
@@ -169,9 +172,10 @@ TEST_CASE_METHOD(capped_bench, "the swing does not excuse a lasting drift") {
     swing_share = 0;
     growth = 0.1;
   }
-  SECTION("of a clock that only falls") {
+  SECTION("of a clock that only falls, or only rises") {
     swing_share = 0;
-    fall = 0.08;
+    rested_share = 0.7;
+    fall = GENERATE(0.08, -0.08);
   }
   CHECK(run().has_warning("drift"));
 }
@@ -206,6 +210,46 @@ TEST_CASE_METHOD(capped_bench, "a limit that moves is warned of in the rows that
   const auto all = against(settled_seconds, rival_is_frugal);
   CHECK(all[0].has_warning("drift"));
   CHECK(all[1].has_warning("drift") != rival_is_frugal);
+}
+
+TEST_CASE_METHOD(capped_bench, "a noisy body is not taken for a limit that moves") {
+  const unsigned seed = GENERATE(range(0U, 20U));
+  how.sustain_seconds = 1 + 0.05 * seed;
+  settled_seconds = 30e-3;
+  std::mt19937 random(seed);
+  script().seconds = [&, steady = script().seconds](std::size_t call) {
+    return steady(call) * std::normal_distribution(1.0, 0.05)(random);
+  };
+  for (const gb::measurement& m : against(settled_seconds, false)) {
+    CHECK(std::ranges::none_of(m.warnings, [](const gb::warning& entry) {
+      return entry.message.find("measured again") != std::string::npos;
+    }));
+  }
+}
+
+TEST_CASE_METHOD(bench, "one tick does not tell sustained contenders apart") {
+  how = {.timer = gb::timer_kind::trace, .cache = gb::cache_mode::warm, .sustain_seconds = 0.002};
+  device.tick_seconds = 32e-9;
+  const int ticks = GENERATE(1, 2);
+  int saved = 0;
+  script().seconds = [&](std::size_t) { return (64 - saved) * 32e-9; };
+  device.scripts.push_back(script());
+  bodies = {{"a", [&](gb::stream_t) { saved = 0; }}, {"b", [&](gb::stream_t) { saved = ticks; }}};
+  CHECK((run_all()[1].versus.value().verdict == gb::verdict_kind::faster) == (ticks > 1));
+}
+
+TEST_CASE("a speed-up of medians allows for all of a lopsided interval") {
+  const gb::summary lopsided{.count = 10, .median = 10, .low = 1, .high = 10};
+  const gb::summary steady{.count = 10, .median = 4, .low = 4, .high = 4};
+  CHECK(gb::detail::compare_apart(lopsided, steady, 0, 0).low == Approx(0.25));
+  CHECK(gb::detail::compare_apart(steady, lopsided, 0, 0).high == Approx(4));
+}
+
+TEST_CASE("sustained contenders within 2% are the same, given enough samples") {
+  gb::summary time{.count = 6, .median = 1, .low = 0.99, .high = 1.01};
+  CHECK(gb::detail::compare_apart(time, time, 0, 0).verdict == gb::verdict_kind::same);
+  time.count = 5;
+  CHECK(gb::detail::compare_apart(time, time, 0, 0).verdict == gb::verdict_kind::undecided);
 }
 
 TEST_CASE_METHOD(capped_bench, "a difference beyond the swing is still found") {

@@ -14,6 +14,8 @@ namespace detail {
 
 /// Code and data placement alone move a kernel by about this much, so less is no difference.
 inline constexpr double least_difference = 0.0025;
+/// The same for bodies that were measured apart, as drift no longer hits both alike.
+inline constexpr double least_difference_apart = 0.01;
 
 inline double speedup_of(double baseline_seconds, double contender_seconds) {
   constexpr double shortest_seconds = 1e-12;  // A coarse clock can read zero.
@@ -32,8 +34,9 @@ inline std::vector<double> paired_speedups(std::span<const double> baseline,
 }
 
 /// `tick` is a share of the baseline's time.
-inline verdict_kind verdict_of(const comparison& found, double tick) {
-  const double margin = std::max(least_difference, tick);
+inline verdict_kind verdict_of(const comparison& found, double tick,
+                               double least = least_difference) {
+  const double margin = std::max(least, tick);
   const double near = std::min(2 * margin, 0.02 - tick);
   if (found.low > 1 && found.speedup > 1 + margin) return verdict_kind::faster;
   if (found.high < 1 && found.speedup < 1 / (1 + margin)) return verdict_kind::slower;

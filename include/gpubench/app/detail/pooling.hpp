@@ -104,8 +104,8 @@ inline double pooled_metric(const std::vector<metric_reading>& readings, double 
   return values.empty() ? std::numeric_limits<double>::quiet_NaN() : median_of(values);
 }
 
-inline std::vector<metric> pooled_metrics(const row_parts& parts,
-                                          std::vector<metric> result::* list, double seconds) {
+inline std::vector<metric> pooled_metrics(const row_parts& parts, std::vector<metric> result::*list,
+                                          double seconds) {
   name_index names;
   std::vector<metric> all;
   std::vector<std::vector<metric_reading>> readings;
@@ -207,6 +207,20 @@ inline std::vector<double> process_speedups(const row_parts& baseline, const row
   return speedups;
 }
 
+/// The factor from the speed-up to the ends of its interval, in each process that ran the two
+/// apart. Contenders that took turns share one load.
+inline std::vector<double> factors_apart(const row_parts& baseline, const row_parts& contender) {
+  std::vector<double> factors;
+  for (std::size_t i = 0; i < baseline.size(); ++i) {
+    if (baseline[i] == nullptr || contender[i] == nullptr) continue;
+    const std::optional<comparison>& versus = contender[i]->versus;
+    if (!versus || baseline[i]->status != result_status::ok) continue;
+    if (baseline[i]->load_seconds == contender[i]->load_seconds) continue;
+    factors.push_back(versus->high / versus->speedup);
+  }
+  return factors;
+}
+
 /// Sets row `own` against the first of its comparison that no process has failed.
 inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
                                                const std::vector<row_parts>& parts, std::size_t own,
@@ -222,7 +236,13 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
     const double tick = tick_of(row, row.timer, gpu_tick_seconds) / rows[base].time.median;
     const summary all = between_processes(speedups, tick);
     comparison found{rows[base].name, all.median, all.low, all.high};
-    found.verdict = verdict_of(found, tick);
+    // Every process runs them in the same order, so no spread shows what a warming chip does.
+    const std::vector<double> apart = factors_apart(parts[base], parts[own]);
+    const double factor = apart.empty() ? 1 : median_of(apart);
+    found.low = std::min(found.low, found.speedup / factor);
+    found.high = std::max(found.high, found.speedup * factor);
+    found.verdict =
+        verdict_of(found, tick, apart.empty() ? least_difference : least_difference_apart);
     return found;
   }
   return std::nullopt;

@@ -11,20 +11,24 @@
 
 namespace gpubench::detail::inline GPUBENCH_DETAIL_BUILD {
 
+/// By what share the ratio of two medians may be off, to judge by their intervals.
+inline double ratio_margin(const summary& one, const summary& other) {
+  const auto share = [](const summary& time) {
+    return std::max(speedup_of(time.median, time.low), speedup_of(time.high, time.median)) - 1;
+  };
+  return std::hypot(share(one), share(other));
+}
+
 /// Samples that were taken apart make no pairs, so this compares their medians. `unseen` is the
 /// share by which those may be off besides.
 inline comparison compare_apart(const summary& baseline, const summary& contender, double unseen,
                                 double tick_seconds) {
-  const auto share = [](const summary& time) {
-    return time.median > 0 ? median_margin(time) / time.median : 0;
-  };
   const double speedup = speedup_of(baseline.median, contender.median);
-  const double factor = 1 + std::hypot(share(baseline), share(contender), unseen);
+  const double factor = 1 + std::hypot(ratio_margin(baseline, contender), unseen);
   comparison found{.speedup = speedup, .low = speedup / factor, .high = speedup * factor};
   if (std::min(baseline.count, contender.count) < min_interval_samples) return found;
 
-  // Drift no longer hits both alike.
-  found.verdict = verdict_of(found, std::max(0.01, tick_seconds / baseline.median));
+  found.verdict = verdict_of(found, tick_seconds / baseline.median, least_difference_apart);
   return found;
 }
 
@@ -59,14 +63,16 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, o
     return clock_swings(how, m.gpu, heat.rested_hz());
   };
   double moved = 0;
+  bool repeated = true;
   if (const auto capped = std::ranges::find_if(all, swings); capped != all.end()) {
     how.counters = {};
     const measurement again = measure_alone(static_cast<std::size_t>(capped - all.begin()));
     capped->measuring_seconds += again.measuring_seconds;
     moved = std::abs(speedup_of(again.time.median, capped->time.median) - 1);
+    repeated = moved <= between_swings + ratio_margin(again.time, capped->time);
   }
   for (measurement& m : all) {
-    if (moved <= between_swings || !swings(m) || m.has_warning("drift")) continue;
+    if (repeated || !swings(m) || m.has_warning("drift")) continue;
     m.warnings.push_back({"drift", "a contender at the GPU's limit moved by " +
                                        percent_text(moved) +
                                        " when it was measured again; if the chip was warming up, "
@@ -74,8 +80,9 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, o
   }
   for (std::size_t body = 1; body < all.size(); ++body) {
     const double unseen = swings(all[0]) || swings(all[body]) ? between_swings + moved : 0;
-    all[body].versus =
-        compare_apart(all[0].time, all[body].time, unseen, target.traits().tick_seconds);
+    const double tick =
+        target.traits().resolution_seconds(all[body].timer) / static_cast<double>(all[body].batch);
+    all[body].versus = compare_apart(all[0].time, all[body].time, unseen, tick);
     all[body].versus->baseline = work.bodies[0].name;
   }
   return all;

@@ -35,17 +35,21 @@ class sampler {
   [[nodiscard]] const std::vector<series>& bodies() const { return series_; }
 
   /// By what share the SM clock swung between rounds; 1 if no gate read it. Wherever a swing
-  /// starts, it rises by half of that at a stretch, which a clock that keeps falling does not.
+  /// starts, it both rises and falls by a third of that, which a clock that drifts does not.
   [[nodiscard]] double clock_range() const {
     const summary clocks = summarize(sm_clocks_hz_);
     if (clocks.min <= 0) return 1;
     double lowest = clocks.max;
+    double highest = clocks.min;
     double rise = 0;
+    double fall = 0;
     for (const double hz : sm_clocks_hz_) {
       lowest = std::min(lowest, hz);
+      highest = std::max(highest, hz);
       rise = std::max(rise, hz - lowest);
+      fall = std::max(fall, highest - hz);
     }
-    return std::min(clocks.max - clocks.min, 2 * rise) / clocks.min;
+    return std::min({clocks.max - clocks.min, 3 * rise, 3 * fall}) / clocks.min;
   }
 
   /// Whole blocks only: every body has this many samples.
