@@ -107,6 +107,20 @@ TEST_CASE_METHOD(capped_bench, "the swing is found where one reading of the cloc
   CHECK_FALSE(m.has_warning("drift"));
 }
 
+TEST_CASE_METHOD(capped_bench, "the kernels' times and every clock span the swing too") {
+  how.sustain_seconds = GENERATE(1.0, 1.25, 1.5, 1.75);
+  settled_seconds = GENERATE(100e-6, 600e-6, 10e-3);
+  SECTION("by default") {}
+  SECTION("under a chosen policy") { how.stop = gb::timed{2}; }
+  const gb::measurement m = run();
+  CHECK(m.kernels.at(0).seconds == Approx(settled_seconds).epsilon(0.025));
+  REQUIRE(m.clocks.size() == 3);
+  for (const gb::clock_reading& clock : m.clocks) {
+    if (clock.timer == gb::timer_kind::event) continue;
+    CHECK(clock.time.median == Approx(settled_seconds).epsilon(0.025));
+  }
+}
+
 TEST_CASE_METHOD(capped_bench, "a warm-up that reaches the cap is no rested clock") {
   how.warmup = gb::fixed{150};
   CHECK(run().has_warning("throttled"));

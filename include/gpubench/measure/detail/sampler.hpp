@@ -100,8 +100,18 @@ class sampler {
     }
   }
 
-  /// Up to `blocks` more samples of every body, as many as make one round; at least one.
+  /// Where the SM clock swings, the other of `auto`'s two clocks gets up to one sample in nine, or
+  /// its times, the kernels' among them, would all be from one end of the swing.
   void take(timer_kind clock, std::size_t blocks) {
+    take_round(clock, blocks);
+    const timer_kind other =
+        clock == timer_kind::trace ? timer_kind::calibrated : timer_kind::trace;
+    if (stop_.awaits_swing() && count(other) > 0 && 8 * count(other) < count(clock))
+      take_round(other, 1);
+  }
+
+  /// Up to `blocks` more samples of every body, as many as make one round; at least one.
+  void take_round(timer_kind clock, std::size_t blocks) {
     if (keep_loaded_) {
       if (position_ >= load_at_) {
         keep_loaded_();

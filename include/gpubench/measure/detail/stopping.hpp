@@ -39,6 +39,7 @@ class stopping_rule {
   }
 
   [[nodiscard]] const std::string& name() const { return policy_.name(); }
+  [[nodiscard]] bool awaits_swing() const { return clock_swings_; }
   [[nodiscard]] double elapsed() const { return device_.now() - start_; }
   [[nodiscard]] double seconds_left() const { return budget_seconds_ - elapsed(); }
 
