@@ -192,6 +192,20 @@ TEST_CASE("a speed-up's interval and verdict come from the processes") {
   CHECK(versus({0.97, 1.03, 0.98}).verdict == gb::verdict_kind::undecided);
 }
 
+TEST_CASE("processes that all read one tick less find no difference") {
+  constexpr double tick = 32e-9;
+  for (const int length : {20, 64, 100}) {
+    for (const int saved : {-2, -1, 1, 2}) {
+      const gb::result base = timed(length * tick, "a");
+      const std::vector<rows> processes(10, {base, contender((length - saved) * tick, "b", base)});
+      const gb::comparison found =
+          gb::detail::pooled_case(processes, processes.size(), tick).at(1).versus.value();
+      CHECK((found.verdict == gb::verdict_kind::faster) == (saved == 2));
+      CHECK((found.verdict == gb::verdict_kind::slower) == (saved == -2));
+    }
+  }
+}
+
 TEST_CASE("processes do not narrow the interval of contenders that ran apart") {
   const auto verdict = [](double seconds, double factor, double own_load_seconds) {
     const gb::result base = timed(1, "a");

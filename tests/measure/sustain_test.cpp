@@ -108,8 +108,8 @@ TEST_CASE_METHOD(capped_bench, "the swing is found where one reading of the cloc
 }
 
 TEST_CASE_METHOD(capped_bench, "the kernels' times and every clock span the swing too") {
-  how.sustain_seconds = GENERATE(1.0, 1.25, 1.5, 1.75);
-  settled_seconds = GENERATE(100e-6, 600e-6, 10e-3);
+  how.sustain_seconds = 1 + 0.05 * GENERATE(range(0, 21));
+  settled_seconds = GENERATE(100e-6, 300e-6, 600e-6, 10e-3);
   SECTION("by default") {}
   SECTION("under a chosen policy") { how.stop = gb::timed{2}; }
   const gb::measurement m = run();
@@ -241,12 +241,14 @@ TEST_CASE_METHOD(capped_bench, "a noisy body is not taken for a limit that moves
   }
 }
 
-TEST_CASE_METHOD(bench, "one tick does not tell sustained contenders apart") {
-  how = {.timer = gb::timer_kind::trace, .cache = gb::cache_mode::warm, .sustain_seconds = 0.002};
+TEST_CASE_METHOD(bench, "one tick does not tell contenders apart, sustained or not") {
+  how = {.timer = gb::timer_kind::trace, .cache = gb::cache_mode::warm};
+  how.sustain_seconds = GENERATE(0.0, 0.002);
   device.tick_seconds = 32e-9;
   const int ticks = GENERATE(1, 2);
+  const int length = GENERATE(20, 64);
   int saved = 0;
-  script().seconds = [&](std::size_t) { return (64 - saved) * 32e-9; };
+  script().seconds = [&](std::size_t) { return (length - saved) * 32e-9; };
   device.scripts.push_back(script());
   bodies = {{"a", [&](gb::stream_t) { saved = 0; }}, {"b", [&](gb::stream_t) { saved = ticks; }}};
   CHECK((run_all()[1].versus.value().verdict == gb::verdict_kind::faster) == (ticks > 1));

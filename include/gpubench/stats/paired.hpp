@@ -38,7 +38,8 @@ inline verdict_kind verdict_of(const comparison& found, double tick,
                                double least = least_difference) {
   const double margin = std::max(least, tick);
   const double near = std::min(2 * margin, 0.02 - tick);
-  if (found.low > 1 && found.speedup > 1 + margin) return verdict_kind::faster;
+  const bool saves_enough = found.speedup > 1 + least && found.speedup * (1 - tick) > 1;
+  if (found.low > 1 && saves_enough) return verdict_kind::faster;
   if (found.high < 1 && found.speedup < 1 / (1 + margin)) return verdict_kind::slower;
   const bool same = found.high <= 1 + near && found.low * (1 + near) >= 1;
   return same ? verdict_kind::same : verdict_kind::undecided;

@@ -19,6 +19,7 @@
 
 #include <gpubench/app/detail/pooled_times.hpp>
 #include <gpubench/core/result.hpp>
+#include <gpubench/measure/detail/device.hpp>
 #include <gpubench/report/detail/table.hpp>
 #include <gpubench/stats/paired.hpp>
 #include <gpubench/stats/summary.hpp>
@@ -104,8 +105,8 @@ inline double pooled_metric(const std::vector<metric_reading>& readings, double 
   return values.empty() ? std::numeric_limits<double>::quiet_NaN() : median_of(values);
 }
 
-inline std::vector<metric> pooled_metrics(const row_parts& parts, std::vector<metric> result::*list,
-                                          double seconds) {
+inline std::vector<metric> pooled_metrics(const row_parts& parts,
+                                          std::vector<metric> result::* list, double seconds) {
   name_index names;
   std::vector<metric> all;
   std::vector<std::vector<metric_reading>> readings;
@@ -121,17 +122,17 @@ inline std::vector<metric> pooled_metrics(const row_parts& parts, std::vector<me
   return all;
 }
 
-inline double tick_of(const result& row, timer_kind clock, double gpu_tick_seconds) {
-  return clock == timer_kind::host ? 0 : gpu_tick_seconds / static_cast<double>(row.batch);
+inline double tick_of(const result& row, timer_kind clock, double tick_seconds) {
+  return clock == timer_kind::host ? 0 : tick_seconds / static_cast<double>(row.batch);
 }
 
 /// What cannot be pooled, such as the kernels and the GPU's condition, is the middle process's.
-inline result pooled_measurement(row_parts parts, double gpu_tick_seconds) {
+inline result pooled_measurement(row_parts parts, double tick_seconds) {
   const timer_kind clock = common_clock(parts);
   const std::vector<warning> warnings = pooled_warnings(parts);
   std::erase_if(parts, [&](const result* part) { return time_by(*part, clock) == nullptr; });
   const auto pooled = [&](timer_kind by) {
-    return pooled_times(times_by(parts, by), tick_of(*parts[0], by, gpu_tick_seconds));
+    return pooled_times(times_by(parts, by), tick_of(*parts[0], by, tick_seconds));
   };
   const summary time = pooled(clock);
   result row = *std::ranges::min(parts, {}, [&](const result* part) {
@@ -159,7 +160,7 @@ inline result pooled_measurement(row_parts parts, double gpu_tick_seconds) {
 
 /// `parts` has a place for each process, which is null where it left no such row. A failure in any
 /// is the row's: a race need not show every time.
-inline result pooled_row(const row_parts& parts, std::size_t asked, double gpu_tick_seconds) {
+inline result pooled_row(const row_parts& parts, std::size_t asked, double tick_seconds) {
   std::map<result_status, row_parts> by_status;
   for (const result* part : parts) {
     if (part != nullptr) by_status[part->status].push_back(part);
@@ -173,7 +174,7 @@ inline result pooled_row(const row_parts& parts, std::size_t asked, double gpu_t
     row.reason += share_of_processes(ended.size(), parts.size());
     return row;
   }
-  result row = pooled_measurement(measured, gpu_tick_seconds);
+  result row = pooled_measurement(measured, tick_seconds);
   if (const std::size_t count = row.process_medians.size(); count < asked) {
     const std::string why = !skipped.empty()          ? "skipped it: " + skipped[0]->reason
                             : count < measured.size() ? "lacked its clock; choose one with --timer"
@@ -224,7 +225,7 @@ inline std::vector<double> factors_apart(const row_parts& baseline, const row_pa
 /// Sets row `own` against the first of its comparison that no process has failed.
 inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
                                                const std::vector<row_parts>& parts, std::size_t own,
-                                               double gpu_tick_seconds) {
+                                               double tick_seconds) {
   const result& row = rows[own];
   for (std::size_t base = 0; base < own; ++base) {
     if (rows[base].status != result_status::ok) continue;
@@ -233,16 +234,18 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
     if (speedups.size() == 1) {
       return row.versus && row.versus->baseline == rows[base].name ? row.versus : std::nullopt;
     }
-    const double tick = tick_of(row, row.timer, gpu_tick_seconds) / rows[base].time.median;
+    const double tick = tick_of(row, row.timer, tick_seconds) / rows[base].time.median;
     const summary all = between_processes(speedups, tick);
     comparison found{rows[base].name, all.median, all.low, all.high};
     // Every process runs them in the same order, so no spread shows what a warming chip does.
     const std::vector<double> apart = factors_apart(parts[base], parts[own]);
     const double factor = apart.empty() ? 1 : median_of(apart);
+    const device_traits gpu{tick_seconds, tick_seconds};
+    const double resolution = gpu.resolution_seconds(row.timer) / static_cast<double>(row.batch);
     found.low = std::min(found.low, found.speedup / factor);
     found.high = std::max(found.high, found.speedup * factor);
-    found.verdict =
-        verdict_of(found, tick, apart.empty() ? least_difference : least_difference_apart);
+    found.verdict = verdict_of(found, resolution / rows[base].time.median,
+                               apart.empty() ? least_difference : least_difference_apart);
     return found;
   }
   return std::nullopt;
@@ -251,7 +254,7 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
 /// The rows of a case, from those that each of its processes left. One that was given up
 /// has fewer processes than were `asked` for.
 inline std::vector<result> pooled_case(std::span<const std::vector<result>> processes,
-                                       std::size_t asked, double gpu_tick_seconds) {
+                                       std::size_t asked, double tick_seconds) {
   name_index names;
   std::vector<row_parts> parts;
   std::vector<bool> contends;
@@ -269,9 +272,9 @@ inline std::vector<result> pooled_case(std::span<const std::vector<result>> proc
   }
   std::vector<result> rows;
   for (std::size_t i = 0; i < parts.size(); ++i) {
-    rows.push_back(pooled_row(parts[i], asked, gpu_tick_seconds));
+    rows.push_back(pooled_row(parts[i], asked, tick_seconds));
     if (!contends[i] || rows[i].status != result_status::ok) continue;
-    rows[i].versus = pooled_versus(rows, parts, i, gpu_tick_seconds);
+    rows[i].versus = pooled_versus(rows, parts, i, tick_seconds);
   }
   return rows;
 }

@@ -100,13 +100,13 @@ class sampler {
     }
   }
 
-  /// Where the SM clock swings, the other of `auto`'s two clocks gets up to one sample in nine, or
+  /// Where the SM clock swings, the other of `auto`'s two clocks gets up to one sample in four, or
   /// its times, the kernels' among them, would all be from one end of the swing.
   void take(timer_kind clock, std::size_t blocks) {
     take_round(clock, blocks);
     const timer_kind other =
         clock == timer_kind::trace ? timer_kind::calibrated : timer_kind::trace;
-    if (stop_.awaits_swing() && count(other) > 0 && 8 * count(other) < count(clock))
+    if (stop_.awaits_swing() && count(other) > 0 && 3 * count(other) < count(clock))
       take_round(other, 1);
   }
 
