@@ -186,23 +186,34 @@ inline result pooled_row(const row_parts& parts, std::size_t asked, double tick_
   return row;
 }
 
+inline comparison standing(const result& part) {
+  return part.versus.value_or(comparison{.baseline = part.name});
+}
+
+/// A baseline and a contender, as some processes left them.
+using part_pairs = std::vector<std::pair<const result*, const result*>>;
+
 /// From each process in which both were measured in one comparison, whatever its baseline was.
-inline std::vector<double> process_speedups(const row_parts& baseline, const row_parts& contender,
-                                            timer_kind clock) {
-  const auto standing = [](const result& part) {
-    return part.versus.value_or(comparison{.baseline = part.name});
-  };
-  std::vector<double> speedups;
+inline part_pairs compared_parts(const row_parts& baseline, const row_parts& contender) {
+  part_pairs pairs;
   for (std::size_t i = 0; i < baseline.size(); ++i) {
     if (baseline[i] == nullptr || contender[i] == nullptr) continue;
     const result& first = *baseline[i];
     const result& second = *contender[i];
     if (first.status != result_status::ok || second.status != result_status::ok) continue;
-    if (standing(first).baseline != standing(second).baseline) continue;
-    if (second.timer == clock) {
-      speedups.push_back(standing(second).speedup / standing(first).speedup);
-    } else if (time_by(first, clock) != nullptr && time_by(second, clock) != nullptr) {
-      speedups.push_back(speedup_of(time_by(first, clock)->median, time_by(second, clock)->median));
+    if (standing(first).baseline == standing(second).baseline) pairs.emplace_back(&first, &second);
+  }
+  return pairs;
+}
+
+inline std::vector<double> process_speedups(const part_pairs& pairs, timer_kind clock) {
+  std::vector<double> speedups;
+  for (const auto& [first, second] : pairs) {
+    if (second->timer == clock) {
+      speedups.push_back(standing(*second).speedup / standing(*first).speedup);
+    } else if (time_by(*first, clock) != nullptr && time_by(*second, clock) != nullptr) {
+      speedups.push_back(
+          speedup_of(time_by(*first, clock)->median, time_by(*second, clock)->median));
     }
   }
   return speedups;
@@ -210,14 +221,13 @@ inline std::vector<double> process_speedups(const row_parts& baseline, const row
 
 /// The factor from the speed-up to the ends of its interval, in each process that ran the two
 /// apart. Contenders that took turns share one load.
-inline std::vector<double> factors_apart(const row_parts& baseline, const row_parts& contender) {
+inline std::vector<double> factors_apart(const part_pairs& pairs) {
   std::vector<double> factors;
-  for (std::size_t i = 0; i < baseline.size(); ++i) {
-    if (baseline[i] == nullptr || contender[i] == nullptr) continue;
-    const std::optional<comparison>& versus = contender[i]->versus;
-    if (!versus || baseline[i]->status != result_status::ok) continue;
-    if (baseline[i]->load_seconds == contender[i]->load_seconds) continue;
-    factors.push_back(versus->high / versus->speedup);
+  for (const auto& [first, second] : pairs) {
+    const std::optional<comparison>& versus = second->versus;
+    if (versus && first->load_seconds != second->load_seconds) {
+      factors.push_back(versus->high / versus->speedup);
+    }
   }
   return factors;
 }
@@ -229,7 +239,8 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
   const result& row = rows[own];
   for (std::size_t base = 0; base < own; ++base) {
     if (rows[base].status != result_status::ok) continue;
-    const std::vector<double> speedups = process_speedups(parts[base], parts[own], row.timer);
+    const part_pairs pairs = compared_parts(parts[base], parts[own]);
+    const std::vector<double> speedups = process_speedups(pairs, row.timer);
     if (speedups.empty()) continue;
     if (speedups.size() == 1) {
       return row.versus && row.versus->baseline == rows[base].name ? row.versus : std::nullopt;
@@ -238,10 +249,10 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
     const summary all = between_processes(speedups, tick);
     comparison found{rows[base].name, all.median, all.low, all.high};
     // Every process runs them in the same order, so no spread shows what a warming chip does.
-    const std::vector<double> apart = factors_apart(parts[base], parts[own]);
+    const std::vector<double> apart = factors_apart(pairs);
     const double factor = apart.empty() ? 1 : median_of(apart);
     const device_traits gpu{tick_seconds, tick_seconds};
-    const double resolution = gpu.resolution_seconds(row.timer) / static_cast<double>(row.batch);
+    const double resolution = gpu.resolution_seconds(row.timer, row.batch);
     found.low = std::min(found.low, found.speedup / factor);
     found.high = std::max(found.high, found.speedup * factor);
     found.verdict = verdict_of(found, resolution / rows[base].time.median,

@@ -80,8 +80,7 @@ inline std::vector<measurement> measure_apart(device& target, const job& work, o
   }
   for (std::size_t body = 1; body < all.size(); ++body) {
     const double unseen = swings(all[0]) || swings(all[body]) ? between_swings + moved : 0;
-    const double tick =
-        target.traits().resolution_seconds(all[body].timer) / static_cast<double>(all[body].batch);
+    const double tick = target.traits().resolution_seconds(all[body].timer, all[body].batch);
     all[body].versus = compare_apart(all[0].time, all[body].time, unseen, tick);
     all[body].versus->baseline = work.bodies[0].name;
   }

@@ -66,6 +66,11 @@ struct device_traits {
       return std::max(tick_seconds, 0.4 * calibration_error_seconds);
     return (clock == timer_kind::trace ? traced_tick_seconds : tick_seconds) + 1.1e-9;
   }
+
+  /// The same, for one run of a batch.
+  [[nodiscard]] double resolution_seconds(timer_kind clock, std::size_t batch) const {
+    return resolution_seconds(clock) / static_cast<double>(batch);
+  }
 };
 
 enum class phase {

@@ -216,9 +216,8 @@ class procedure {
                                 swing};
       warning_list(m, known).add_all();
       if (body == 0) continue;
-      m.versus = compare_paired(
-          all[0].samples, m.samples,
-          rounds_.traits().resolution_seconds(clock) / static_cast<double>(how_.batch));
+      m.versus = compare_paired(all[0].samples, m.samples,
+                                rounds_.traits().resolution_seconds(clock, how_.batch));
       m.versus->baseline = work_.bodies[0].name;
     }
     return all;

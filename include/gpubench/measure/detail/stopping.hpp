@@ -27,7 +27,7 @@ class stopping_rule {
                            : any_policy(precise{})),
         by_default_(!how.stop),
         clock_swings_(clock_swings),
-        batch_(static_cast<double>(how.batch)),
+        batch_(how.batch),
         start_(target.now()) {
     // A budget that nobody chose stretches, so that a slow body still gets an interval, and a
     // sustained one a whole swing of the clock.
@@ -46,7 +46,7 @@ class stopping_rule {
   /// How many more samples of each body the policy wants.
   [[nodiscard]] std::size_t wanted(std::span<const series> bodies, timer_kind clock) const {
     const std::vector<double>& baseline = bodies[0].times(clock);
-    double tick = traits_.resolution_seconds(clock) / batch_;
+    double tick = traits_.resolution_seconds(clock, batch_);
     // Each context has its own gap between kernels, so more precision would not repeat. And the
     // last half of a percent would take a noisy body four times as long.
     if (by_default_ && bodies.size() == 1 && bodies[0].has_gaps()) {
@@ -78,7 +78,7 @@ class stopping_rule {
   any_policy policy_;
   bool by_default_;
   bool clock_swings_;
-  double batch_;
+  std::size_t batch_;
   double start_;
   double budget_seconds_;
 };
