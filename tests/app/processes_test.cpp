@@ -206,6 +206,28 @@ TEST_CASE("processes that all read one tick less find no difference") {
   }
 }
 
+TEST_CASE("a difference that most processes resolved stands on a GPU with a coarse tick") {
+  constexpr double traced_tick = 32e-9;
+  const auto verdict = [&](double before, double after, std::size_t resolving) {
+    const gb::result base = timed(before, "a");
+    gb::result other = contender(after, "b", base);
+    other.versus = gb::compare_paired(std::vector(10, before), std::vector(10, after), traced_tick);
+    other.versus->baseline = base.name;
+    std::vector<rows> processes(resolving, {base, other});
+    other.versus->verdict = gb::verdict_kind::undecided;
+    processes.resize(10, {base, other});
+    return gb::detail::pooled_case(processes, 10, 32 * traced_tick).at(1).versus.value().verdict;
+  };
+  for (const auto& [slow, fast] :
+       {std::pair{1.92e-6, 0.96e-6}, {4.096e-6, 3.2e-6}, {20e-6, 19.2e-6}, {110e-6, 109.1e-6}}) {
+    CAPTURE(slow);
+    CHECK(verdict(slow, fast, 6) == gb::verdict_kind::faster);
+    CHECK(verdict(fast, slow, 6) == gb::verdict_kind::slower);
+    CHECK(verdict(slow, fast, 5) != gb::verdict_kind::faster);
+    CHECK(verdict(fast, slow, 5) != gb::verdict_kind::slower);
+  }
+}
+
 TEST_CASE("processes do not narrow the interval of contenders that ran apart") {
   const auto verdict = [](double seconds, double factor, double own_load_seconds) {
     const gb::result base = timed(1, "a");

@@ -232,6 +232,20 @@ inline std::vector<double> factors_apart(const part_pairs& pairs) {
   return factors;
 }
 
+/// The step of `row`'s clock that a `speedup` must exceed. Tracing can make it finer than the
+/// device's, which only the processes knew: so a difference that most of them found needs none.
+inline double resolution_for(double speedup, const result& row, const part_pairs& pairs,
+                             double tick_seconds) {
+  const verdict_kind difference = speedup > 1 ? verdict_kind::faster : verdict_kind::slower;
+  const auto found = std::ranges::count_if(pairs, [&](const auto& pair) {
+    const comparison own = standing(*pair.second);
+    return pair.second->timer == row.timer && own.baseline == pair.first->name &&
+           own.verdict == difference;
+  });
+  if (2 * found > std::ssize(pairs)) return 0;
+  return device_traits{tick_seconds, tick_seconds}.resolution_seconds(row.timer, row.batch);
+}
+
 /// Sets row `own` against the first of its comparison that no process has failed.
 inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
                                                const std::vector<row_parts>& parts, std::size_t own,
@@ -251,8 +265,7 @@ inline std::optional<comparison> pooled_versus(const std::vector<result>& rows,
     // Every process runs them in the same order, so no spread shows what a warming chip does.
     const std::vector<double> apart = factors_apart(pairs);
     const double factor = apart.empty() ? 1 : median_of(apart);
-    const device_traits gpu{tick_seconds, tick_seconds};
-    const double resolution = gpu.resolution_seconds(row.timer, row.batch);
+    const double resolution = resolution_for(found.speedup, row, pairs, tick_seconds);
     found.low = std::min(found.low, found.speedup / factor);
     found.high = std::max(found.high, found.speedup * factor);
     found.verdict = verdict_of(found, resolution / rows[base].time.median,
