@@ -129,7 +129,9 @@ def test_do_bench_answers_as_tritons_does(spin):
     low, middle, high = gb.do_bench(spin, quantiles=[0, 0.5, 1])
     assert 0.01 < low <= middle <= high and middle < 0.011
     assert 0.01 < gb.do_bench(spin, 5, 20, quantiles=[0.5]) < 0.011
-    assert 0.01 < gb.do_bench(spin) < 0.011
+    assert 0.01 < gb.do_bench(spin, return_mode="median") < 0.011
+    # The median is 0.9 µs over, and a mean of ten also has a tenth of any slow sample.
+    assert 0.01 < gb.do_bench(spin) < 0.0115
     assert len(gb.do_bench(spin, return_mode="all")) >= 10
 
 
