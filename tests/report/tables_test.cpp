@@ -284,9 +284,11 @@ TEST_CASE("contenders stand side by side in the counters that tell them from the
       row.case_index = index;
       if (row.name != "naive") row.versus = {"naive", 1, 0.99, 1.01, verdict_kind::same};
       const bool conflicts = row.name == "tiled" && index == 1;
-      row.counters = {{"conflicts.sum", conflicts ? 31.0 : 0.0, ""},
-                      {"l1tex__throughput.avg.pct_of_peak_sustained_elapsed",
-                       row.name == "naive" ? 80.0 : 77.0, "%"}};
+      row.counters = {
+          {detail::bank_conflicts_counter, conflicts ? 31.0 : 0.0, "l1data_bank_conflict"},
+          {"lts__throughput.avg.pct_of_peak_sustained_elapsed", conflicts ? 9.0 : 50.0, "%"},
+          {"l1tex__throughput.avg.pct_of_peak_sustained_elapsed", row.name == "naive" ? 80.0 : 77.0,
+           "%"}};
     }
   }
   const auto tables = detail::tabulate(rows);
@@ -294,7 +296,8 @@ TEST_CASE("contenders stand side by side in the counters that tell them from the
       tables, "Counters in which a contender differs from its baseline", &detail::table::caption);
   REQUIRE(differences != tables.end());
   CHECK(differences->title == "t/naive N=20");
-  CHECK(differences->keys.back().cells == std::vector<std::string>{"conflicts.sum"});
+  CHECK(differences->keys.back().cells ==
+        std::vector<std::string>{"shared memory bank conflicts", "lts__throughput"});
   std::string shown;
   for (const detail::column& side : differences->values)
     shown += side.header + "=" + side.cells.at(0) + " ";

@@ -194,5 +194,5 @@ TEST_CASE("compare names the counters that changed in a slower row") {
   next.results[2].counters = {{"ways", 4, ""}, {dram, 61, "%"}, {"near", 105, ""}};
   const std::string out =
       run_tool({"compare", save(folder, "a.json", base), save(folder, "b.json", next)}).out;
-  CHECK(line_with(out, "changed: ") == "changed: dram__throughput 90.0% → 61.0%, ways 0 → 4");
+  CHECK(line_with(out, "changed: ") == "changed: DRAM throughput 90.0% → 61.0%, ways 0 → 4");
 }

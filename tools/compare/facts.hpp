@@ -72,9 +72,10 @@ class fact_finder {
     for (const metric& was : before.counters) {
       const metric* const is = if_different(was, after);
       if (is == nullptr) continue;
+      const metric shown = in_plain_words(was);
       found_.push_back({"", was.name, was.value, is->value,
-                        fmt::format("{} {} → {}", short_counter_name(was.name), metric_text(was),
-                                    metric_text(*is))});
+                        fmt::format("{} {} → {}", shown.name, metric_text(shown),
+                                    metric_text(in_plain_words(*is)))});
     }
   }
 

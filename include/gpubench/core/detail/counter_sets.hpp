@@ -35,37 +35,63 @@ inline constexpr std::array<std::pair<const char*, const char*>, 3> renamed_coun
     {"sm__pipe_tensor_cycles_active", "sm__pipe_tensor_cycles_active_v2"},  // Ada
 }};
 
-/// Empty if there is no such set. A name without a dot stands for its share of the peak.
+struct known_counter {
+  std::string name;
+  std::string meaning;  ///< What tables call it.
+};
+
+/// A name without a dot stands for its share of the peak.
+inline std::string whole_counter_name(std::string name) {
+  if (name.find('.') == std::string::npos) name += share_of_peak;
+  return name;
+}
+
+/// The parts of each unit's throughput that can be its limit, and what causes.hpp reads. None needs
+/// the kernel's code to be patched, which could change later times.
+inline const std::vector<known_counter>& default_counters() {
+  static const auto all = [] {
+    std::vector<known_counter> counters{
+        {dram_bytes_counter, "DRAM bytes"},
+        {"dram__throughput", "DRAM throughput"},
+        {"sm__issue_active", "SM issue slots"},
+        {"sm__pipe_tensor_cycles_active", "SM tensor cores"},
+        {"sm__pipe_fp64_cycles_active", "SM FP64 pipe"},
+        {"sm__pipe_fma_cycles_active", "SM FMA pipes"},
+        {"sm__pipe_fmaheavy_cycles_active", "SM heavy FMA pipe"},
+        {"sm__pipe_alu_cycles_active", "SM integer and logic pipe"},
+        {"sm__inst_executed_pipe_xu", "SM special-function pipe"},
+        {"lts__t_sectors", "L2 sector throughput"},
+        {"lts__t_tag_requests", "L2 tag throughput"},
+        {"lts__d_sectors", "L2 data throughput"},
+        {"lts__xbar2lts_cycles_active", "L2 throughput from the SMs"},
+        {"lts__lts2xbar_cycles_active", "L2 throughput to the SMs"},
+        {"lts__ltcfabric2lts_cycles_active", "L2 throughput between partitions"},
+        {"l1tex__data_pipe_lsu_wavefronts", "L1 data throughput"},
+        {"l1tex__m_l1tex2xbar_req_cycles_active", "L1 throughput to L2"},
+        {"l1tex__lsu_writeback_active", "L1 throughput to registers"},
+        {shared_wavefronts, "shared memory throughput"},
+        {shared_wavefronts + std::string(".sum"), "shared memory cycles"},
+        {bank_conflicts_counter, "shared memory bank conflicts"},
+        {active_threads_counter, "active threads in a warp"}};
+    for (const auto& [op, word] : {std::pair{"ld", "load"}, {"st", "store"}}) {
+      const std::string global = std::string("global ") + word;
+      counters.insert(
+          counters.end(),
+          {{l1_counter("requests", "global", op), global + " requests"},
+           {l1_counter("sectors", "global", op), global + " sectors"},
+           {l1_counter("set_accesses", "global", op), global + " cache lines"},
+           {l1_counter("sectors", "local", op), std::string("local ") + word + " sectors"}});
+    }
+    for (known_counter& counter : counters) counter.name = whole_counter_name(counter.name);
+    return counters;
+  }();
+  return all;
+}
+
+/// Empty if there is no such set.
 inline std::vector<std::string> counter_set(std::string_view name) {
-  // The parts of each unit's throughput that can be its limit, and what causes.hpp reads. None
-  // needs the kernel's code to be patched, which could change later times.
-  std::vector<std::string> names{dram_bytes_counter,
-                                 "dram__throughput",
-                                 "sm__issue_active",
-                                 "sm__pipe_tensor_cycles_active",
-                                 "sm__pipe_fp64_cycles_active",
-                                 "sm__pipe_fma_cycles_active",
-                                 "sm__pipe_fmaheavy_cycles_active",
-                                 "sm__pipe_alu_cycles_active",
-                                 "sm__inst_executed_pipe_xu",
-                                 "lts__t_sectors",
-                                 "lts__t_tag_requests",
-                                 "lts__d_sectors",
-                                 "lts__xbar2lts_cycles_active",
-                                 "lts__lts2xbar_cycles_active",
-                                 "lts__ltcfabric2lts_cycles_active",
-                                 "l1tex__data_pipe_lsu_wavefronts",
-                                 "l1tex__m_l1tex2xbar_req_cycles_active",
-                                 "l1tex__lsu_writeback_active",
-                                 shared_wavefronts,
-                                 shared_wavefronts + std::string(".sum"),
-                                 bank_conflicts_counter,
-                                 active_threads_counter};
-  for (const char* op : {"ld", "st"}) {
-    for (const char* what : {"requests", "sectors", "set_accesses"})
-      names.push_back(l1_counter(what, "global", op));
-    names.push_back(l1_counter("sectors", "local", op));
-  }
+  std::vector<std::string> names;
+  for (const known_counter& counter : default_counters()) names.push_back(counter.name);
   const bool memory = name == "memory" || name == "full";
   const bool compute = name == "compute" || name == "full";
   if (!memory && !compute && name != "default") return {};
@@ -87,9 +113,7 @@ inline std::vector<std::string> counter_set(std::string_view name) {
     names.push_back("smsp__average_warps_issue_stalled_" + std::string(reason) +
                     "_per_issue_active.ratio");
   }
-  for (std::string& entry : names) {
-    if (entry.find('.') == std::string::npos) entry += share_of_peak;
-  }
+  for (std::string& entry : names) entry = whole_counter_name(entry);
   return names;
 }
 

@@ -140,9 +140,16 @@ inline const metric* if_different(const metric& counter, const result& other) {
   return std::abs(found->value - counter.value) > least ? &*found : nullptr;
 }
 
-/// Without the ending that most have.
-inline std::string short_counter_name(const std::string& name) {
-  return name.ends_with(share_of_peak) ? name.substr(0, name.size() - share_of_peak.size()) : name;
+/// A counter of the default set goes by its meaning, which also says what it counts.
+inline metric in_plain_words(metric counter) {
+  const auto known = std::ranges::find(default_counters(), counter.name, &known_counter::name);
+  if (known != default_counters().end()) {
+    counter.name = known->meaning;
+    if (counter.unit != "%" && counter.unit != "B") counter.unit.clear();
+  } else if (counter.name.ends_with(share_of_peak)) {
+    counter.name.resize(counter.name.size() - share_of_peak.size());
+  }
+  return counter;
 }
 
 /// A column for each baseline and its first few contenders, and a line for each counter in which
@@ -180,10 +187,11 @@ inline table difference_table(const row_list& rows) {
   column_set cells(lines.size());
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string& name = lines[i].counter->name;
-    names.cells.push_back(short_counter_name(name));
+    names.cells.push_back(in_plain_words(*lines[i].counter).name);
     for (const result* side : lines[i].sides) {
       const auto found = std::ranges::find(side->counters, name, &metric::name);
-      if (found != side->counters.end()) cells.cell(side->name, i) = metric_text(*found);
+      if (found != side->counters.end())
+        cells.cell(side->name, i) = metric_text(in_plain_words(*found));
     }
   }
   out.keys.push_back(std::move(names));
