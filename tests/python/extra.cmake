@@ -44,16 +44,19 @@ function(add_python_test title file)
                        ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endfunction()
 
+function(add_python_gpu_test title file)
+  add_python_test("${title}" ${file} LABELS gpu RESOURCE_LOCK gpu
+                  SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+endfunction()
+
 add_python_test("plain calls" test_calls.py LABELS host)
 add_python_test("scripts as programs" test_programs.py LABELS host)
 add_python_test("judge" test_judge.py LABELS host)
 add_python_test("pytest plugin" test_plugin.py LABELS host)
-add_python_test("judge with torch" test_judge_gpu.py LABELS gpu RESOURCE_LOCK gpu
-                SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+add_python_gpu_test("judge with torch" test_judge_gpu.py)
 add_python_test("ranks on the host" test_ranks.py::TestOnHost LABELS clusters RUN_SERIAL ON)
-add_python_test("ranks of torch on the GPU" test_ranks.py::TestOnGpu LABELS gpu RESOURCE_LOCK gpu
-                SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+add_python_gpu_test("ranks of torch on the GPU" test_ranks.py::TestOnGpu)
 add_python_test("adapters for autotuners" test_tuners.py LABELS host)
 add_python_test("CTest, JUnit and the workflow" test_ci.py LABELS host)
-add_python_test("bodies of torch, Triton and CuPy" test_gpu.py LABELS gpu RESOURCE_LOCK gpu
-                SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
+add_python_gpu_test("bodies of torch, Triton and CuPy" test_gpu.py)
+add_python_gpu_test("do_bench and autotuners" test_do_bench_gpu.py)

@@ -1,25 +1,13 @@
 """`judge` and `inputs` with wrong and honest candidates in torch, Triton, CuPy and JAX."""
 
 import importlib.util
-import os
 import re
-import subprocess
-import sys
 
 import gpubench as gb
 import pytest
+from support import run_python
 
-try:
-    gb._core.current_gpu()
-except gb.Error as no_gpu:
-    if "GPUBENCH_REQUIRE_GPU" in os.environ:
-        raise
-    pytestmark = pytest.mark.skip(reason=str(no_gpu))
-
-
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
+pytestmark = pytest.mark.usefixtures("gpu")
 
 
 def test_wrong_candidates_fail_alone(torch):
@@ -149,8 +137,7 @@ rows = gb.judge(lambda x: x * x + x, candidates, inputs, stop=10)
 assert rows["jitted"].verified and rows["jitted"].kernels, rows["jitted"].reason
 assert "elements differ" in rows["wrong"].reason
 """
-    env = os.environ | {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
-    subprocess.run([sys.executable, "-c", code], env=env, check=True, timeout=300)
+    run_python("-c", code, XLA_PYTHON_CLIENT_PREALLOCATE="false")
 
 
 def test_a_layer_s_weight_can_be_an_input(torch):

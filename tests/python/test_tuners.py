@@ -1,4 +1,4 @@
-"""The adapters for autotuners. The host's clock stands in for the GPU's, which test_gpu.py uses."""
+"""The adapters for autotuners. The host's clock stands in for the GPU's."""
 
 import sys
 import time
