@@ -60,16 +60,20 @@ def pairs() -> Iterator[list[str]]:
         eager = partial(model.cuda(), data)
         compiled = partial(torch.compile(model, dynamic=False), data)
         compiled()
-        truth = loop_seconds(eager) / loop_seconds(compiled)
-        versus = gb.compare({"eager": eager, "compiled": compiled})["compiled"].versus
-        yield [name, f"{truth:.2f}", f"{versus.speedup:.2f}", versus.verdict, versus.basis]
+        loops = loop_seconds(eager), loop_seconds(compiled)
+        rows = gb.compare({"eager": eager, "compiled": compiled})
+        versus = rows["compiled"].versus
+        ours = rows["eager"].time.median, rows["compiled"].time.median
+        speedups = [f"{loops[0] / loops[1]:.2f}", f"{versus.speedup:.2f}"]
+        times = [", ".join(f"{1e6 * each:.0f}" for each in pair) for pair in (loops, ours)]
+        yield [name, *speedups, versus.verdict, versus.basis, *times]
 
 
 def main() -> None:
     warnings.simplefilter("ignore", gb.MeasurementWarning)
     print(torch.cuda.get_device_name())
     print_table("Chains of tiny operations, in µs", ["Length", "Loop", "do_bench"], chains())
-    header = ["Model", "In a loop", "gpubench", "Verdict", "Basis"]
+    header = ["Model", "In a loop", "gpubench", "Verdict", "Basis", "Loops, µs", "Rows, µs"]
     with torch.no_grad():
         print_table("Speed-up of torch.compile", header, pairs())
 
