@@ -3,6 +3,8 @@
 import argparse
 import itertools
 import json
+import os
+import shlex
 import subprocess
 import sys
 import time
@@ -34,6 +36,15 @@ def run_gpubench(command: Command) -> tuple[dict[str, Any], float]:
     """The result file of a gpubench program, and the seconds that its process took."""
     ended = run([*command, "--quiet", "--json", "-"])
     return json.loads(ended.output), ended.seconds
+
+
+def usage(command: Command, folder: Path) -> tuple[float, float]:
+    """The CPU seconds and the peak megabytes of a command."""
+    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    if status != 0:
+        raise SystemExit(f"failed: {shlex.join(map(str, command))}")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

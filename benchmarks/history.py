@@ -7,14 +7,14 @@ gpu        runs a kernel 30 times, of which the last 12 take 3% longer.
 
 import json
 import random
-import resource
 import tempfile
+import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from harness import parser, print_table, run
+from harness import parser, print_table, run, usage
 
 SAMPLE = Path(__file__).parent.parent / "tests/released/fixtures/format-1-scripted.json"
 ROWS = 100
@@ -95,13 +95,13 @@ def synthetic(build: Path, folder: Path, tries: int) -> None:
 def large(build: Path, folder: Path, page: Path) -> None:
     plant(folder, 1000, with_outliers(0.05), 0.03, 0)
     size = sum(file.stat().st_size for file in folder.iterdir())
-    seconds = run([build / "gpubench", "history", folder, "-o", page]).seconds
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    start = time.perf_counter()
+    cpu_seconds, megabytes = usage([build / "gpubench", "history", folder, "-o", page], Path.cwd())
     figures = {
         "Files, MB": size / 1e6,
-        "Wall, s": seconds,
-        "CPU, s": used.ru_utime + used.ru_stime,
-        "Memory, MB": used.ru_maxrss * 1024 / 1e6,
+        "Wall, s": time.perf_counter() - start,
+        "CPU, s": cpu_seconds,
+        "Memory, MB": megabytes,
         "Page, MB": page.stat().st_size / 1e6,
     }
     print_table("1,000 files", list(figures), [[f"{each:.1f}" for each in figures.values()]])

@@ -1,16 +1,14 @@
 """Times what gpubench costs beside measuring: on a GPU (run), or on the host (build, headers)."""
 
 import json
-import os
 import re
 import shlex
 import statistics
-import subprocess
 import tempfile
 from itertools import product
 from pathlib import Path
 
-from harness import Command, parser, print_table, run, run_gpubench
+from harness import Command, parser, print_table, run, run_gpubench, usage
 
 
 def run_costs(build: Path) -> list[list[str]]:
@@ -29,15 +27,6 @@ def run_costs(build: Path) -> list[list[str]]:
     report, seconds = run_gpubench([detection, "-b", "small_cases"])
     print(report["context"]["devices"][0]["name"])
     return [*rows, [f"{len(report['results'])} small cases", f"{seconds:.2f} s"]]
-
-
-def usage(command: Command, folder: Path) -> tuple[float, float]:
-    """The CPU seconds and the peak megabytes of a command."""
-    child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(child.pid, 0)
-    if status != 0:
-        raise SystemExit(f"failed: {shlex.join(map(str, command))}")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3
 
 
 def compile_seconds(build: Path, targets: list[str]) -> float | None:
