@@ -73,7 +73,7 @@ inline const std::vector<known_counter>& default_counters() {
         {shared_wavefronts + std::string(".sum"), "shared memory cycles"},
         {bank_conflicts_counter, "shared memory bank conflicts"},
         {active_threads_counter, "active threads in a warp"}};
-    for (const auto& [op, word] : {std::pair{"ld", "load"}, {"st", "store"}}) {
+    for (const auto& [op, word] : {std::pair{"ld", "load"}, std::pair{"st", "store"}}) {
       const std::string global = std::string("global ") + word;
       counters.insert(
           counters.end(),
