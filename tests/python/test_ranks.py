@@ -54,12 +54,7 @@ class TestOnHost:
             gb.measure_host(lambda: None, ranks=2)
 
 
+@pytest.mark.usefixtures("gpu")
 class TestOnGpu:
     def test_torch(self, tmp_path):
-        try:
-            gb._core.current_gpu()
-        except gb.Error as no_gpu:
-            if "GPUBENCH_REQUIRE_GPU" in os.environ:
-                raise
-            pytest.skip(str(no_gpu))
         check_torch(tmp_path, "cuda")
